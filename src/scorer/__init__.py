@@ -1,0 +1,1 @@
+"""Scores three-way football forecasts against results."""

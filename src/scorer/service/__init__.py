@@ -1,0 +1,1 @@
+"""What people touch: commands, HTTP, metrics, reports, sources and the ledger."""

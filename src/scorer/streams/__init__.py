@@ -1,0 +1,1 @@
+"""Kafka and Faust: topics, intake, the agent, the tables and repair."""
