@@ -1,0 +1,59 @@
+"""Real servers for the tests, and a plain account of what was skipped."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.kafka import Kafka  # noqa: E402
+from tests.support.postgres import Postgres  # noqa: E402
+from tests.support.tools import CHECKOUT, WANT  # noqa: E402
+from tests.support.workers import Deployment, Fleet  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with Kafka(tmp_path_factory.mktemp("kafka")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Public match files, which are not ours to redistribute, so CI may lack them too."""
+    folder = Path(os.environ.get("SCORER_TEST_DATA") or CHECKOUT.parent / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip(WANT + "the public match files (set SCORER_TEST_DATA to their folder)")
+    return folder
+
+
+@pytest.fixture
+def deployment(kafka):
+    return Deployment(kafka).create_topics()
+
+
+@pytest.fixture
+def start_worker(tmp_path_factory):
+    """start_worker(*args, env=None, wait=True) runs `scorer worker` and waits until it is ready."""
+    with Fleet(tmp_path_factory.mktemp("workers")) as fleet:
+        yield fleet
+
+
+def pytest_terminal_summary(terminalreporter):
+    wants = {}
+    for report in terminalreporter.stats.get("skipped", []):
+        if want := report.longrepr[2].partition(WANT)[2]:
+            wants.setdefault(want, Counter())[report.nodeid.partition("::")[0]] += 1
+    if wants:
+        terminalreporter.section("tests that did not run")
+        for want, files in wants.items():
+            terminalreporter.line(f"{files.total()} skipped {WANT}{want}, in {', '.join(files)}")
+        terminalreporter.line("On Debian, .ci/run installs every program that the tests need.")

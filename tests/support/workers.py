@@ -1,0 +1,138 @@
+"""Workers as subprocesses, seen only through HTTP, their log and their exit status."""
+
+import http.client
+import json
+import os
+import sys
+import uuid
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.tools import CHECKOUT, Process, free_port
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    def json(self):
+        return json.loads(self.body)
+
+
+def request(url, body=None, headers=None, seconds=60):
+    """GET, or POST if there is a body. Any status is a Reply, and no proxy is used."""
+    parts = urlsplit(url)
+    connection = http.client.HTTPConnection(parts.netloc, timeout=seconds)
+    try:
+        connection.request(
+            "GET" if body is None else "POST", f"{parts.path}?{parts.query}", body, headers or {}
+        )
+        response = connection.getresponse()
+        return Reply(response.status, response.headers, response.read())
+    except http.client.HTTPException as error:
+        raise ConnectionError(f"{url}: {error!r}") from error
+    finally:
+        connection.close()
+
+
+class Metrics(list):
+    """The samples of one or more scrapes."""
+
+    def select(self, name, /, **labels):
+        return [s for s in self if s.name == name and labels.items() <= s.labels.items()]
+
+    def value(self, name, /, **labels):
+        """The value of the one series that matches, or None if there is none."""
+        found = self.select(name, **labels)
+        assert len(found) <= 1, f"more than one series matches: {found}"
+        return found[0].value if found else None
+
+    def total(self, name, /, **labels):
+        return sum(sample.value for sample in self.select(name, **labels))
+
+
+class Worker(Process):
+    """`scorer worker ARGS` on a free port. `start()` after `kill()` or `stop()` runs it again."""
+
+    def __init__(self, folder, *args, env=None, module="scorer"):
+        folder.mkdir(parents=True)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SCORER_")}
+        own = {"SCORER_PORT": free_port(), "SCORER_DATA_DIR": folder / "data", **(env or {})}
+        self.env = inherited | {name: str(value) for name, value in own.items()}
+        self.url = f"http://127.0.0.1:{self.env['SCORER_PORT']}"
+        command = [sys.executable, "-m", module, "worker", *args]
+        super().__init__(command, folder / "worker.log", env=self.env, cwd=CHECKOUT)
+
+    def wait_ready(self):
+        self.wait_for(lambda: self.get("/readyz").status == 200)
+        return self
+
+    def get(self, path, headers=None):
+        return request(self.url + path, headers=headers)
+
+    def post(self, path, body, headers=None):
+        """Bytes and text go as they are; anything else as JSON."""
+        text = body if isinstance(body, bytes | str) else json.dumps(body)
+        content = text.encode() if isinstance(text, str) else text
+        return request(self.url + path, content, {"Content-Type": "application/json", **(headers or {})})
+
+    def report(self, window="all"):
+        """Fails an assertion on a 503, so wait_until rides out a handover."""
+        reply = self.get(f"/v1/report?window={window}")
+        assert reply.status == 200, f"{reply.status}: {reply.text}"
+        return reply.json()
+
+    def metrics(self):
+        reply = self.get("/metrics")
+        assert reply.status == 200, f"{reply.status}: {reply.text}"
+        return Metrics(s for family in text_string_to_metric_families(reply.text) for s in family.samples)
+
+
+class Fleet:
+    """Starts workers when called, and kills them all on leaving."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.workers = []
+
+    def __call__(self, *args, wait=True, **options):
+        worker = Worker(self.folder / f"worker-{len(self.workers)}", *args, **options)
+        self.workers.append(worker.start())
+        return worker.wait_ready() if wait else worker
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self.workers:
+            worker.kill()
+
+
+class Deployment:
+    """An app id and source topics that no other test uses. `env` points a worker at them."""
+
+    def __init__(self, kafka):
+        self.kafka = kafka
+        self.app_id = f"test-{uuid.uuid4().hex[:8]}"
+        self.topics = {"prediction": f"{self.app_id}.predictions", "result": f"{self.app_id}.results"}
+        self.env = {
+            "SCORER_BROKER": kafka.address,
+            "SCORER_APP_ID": self.app_id,
+            "SCORER_PREDICTIONS_TOPIC": self.topics["prediction"],
+            "SCORER_RESULTS_TOPIC": self.topics["result"],
+        }
+
+    def create_topics(self, **config):
+        """Their partition counts differ from each other and from the number of shards."""
+        config["retention_ms"] = -1  # Some tests date their records years back.
+        self.kafka.create_topic(self.topics["prediction"], 3, **config)
+        self.kafka.create_topic(self.topics["result"], 2, **config)
+        return self
