@@ -1,0 +1,289 @@
+"""An independent recount: raw records in, every score and alarm out.
+
+Plain Python, written from the rules and sharing no code with the product. It keeps nothing between
+calls and sorts whatever it needs to, so that it can be checked by reading.
+"""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cache
+
+from tests.support.verdicts import DAY, OUTCOMES, VOID, Prediction, verdict
+
+STATES = ("scored", "pending", "void", "late", "superseded", "mismatched")
+FLOOR_STATES = ("too_few", "ok", "below", "breached")
+DRAW = frozenset([1])
+
+
+@dataclass
+class Match:
+    void: bool = False
+    outcome: int | None = None
+    time: int | None = None
+    reported_at: int | None = None
+    kickoff: tuple | None = None
+    competition: str | None = None
+    teams: tuple | None = None
+    odds: tuple | None = None
+
+
+class Row:
+    """A distinct prediction beside its match."""
+
+    def __init__(self, event: Prediction, place, match):
+        self.model, self.match_id, self.predicted_at = event.model, event.match_id, event.predicted_at
+        self.order = (lowest_if_absent(event.predicted_at), place)
+        self.y, self.time = match.outcome, match.time
+        self.competition = match.competition or event.competition or "unknown"
+        self.kind = "probability" if event.probabilities else "label"
+        self.p = event.probabilities or tuple((o in event.label) / len(event.label) for o in range(3))
+        self.label = event.label or frozenset(o for o in range(3) if self.p[o] == max(self.p))
+        self.names = self.label if len(self.label) < 3 else frozenset()
+        odds = event.odds or match.odds
+        self.market = odds and [1 / price / sum(1 / other for other in odds) for price in odds]
+        self.made = first(event.predicted_at, None if self.y is None else self.time, place[0])
+        kickoff = match.kickoff or event.kickoff
+        deadline = kickoff[1] if kickoff else match.reported_at
+        if match.void:
+            self.state = "void"
+        elif match.outcome is None:
+            self.state = "pending"
+        elif None not in (event.predicted_at, deadline) and event.predicted_at > deadline:
+            self.state = "late"
+        elif match.teams and all(event.teams) and squeezed(event.teams) == squeezed(match.teams)[::-1]:
+            self.state = "mismatched"
+        else:
+            self.state = "superseded"  # Until it proves to be its model's latest.
+
+
+class Recount:
+    def __init__(self, records, draw_floor=None, label_ratio=0.4, probability_ratio=0.6):
+        self.fixed_floor, self.ratios = draw_floor, {"label": label_ratio, "probability": probability_ratio}
+        records = sorted({record for record in records if record.value is not None}, key=lambda r: r.place)
+        self.rejected = [record for record in records if verdict(record) is None]
+        places = {verdict(record): record.place for record in records if verdict(record)}
+        results = grouped((e for e in places if not isinstance(e, Prediction)), lambda e: e.match_id)
+        matches = {match_id: settle(events, places) for match_id, events in results.items()}
+        self.rows = [
+            Row(e, at, matches.get(e.match_id, Match()))
+            for e, at in places.items()
+            if isinstance(e, Prediction)
+        ]
+        eligible = grouped(
+            (r for r in self.rows if r.state in ("pending", "superseded")), lambda r: (r.model, r.match_id)
+        )
+        self.current = [max(rows, key=lambda row: row.order) for rows in eligible.values()]
+        self.scored = [row for row in self.current if row.state != "pending"]
+        for row in self.scored:
+            row.state = "scored"
+        self.models = sorted({row.model for row in self.rows})
+        finished = [match for match in matches.values() if match.outcome is not None]
+        self.newest = max((match.time for match in finished), default=None)
+        self.played = Counter(match.competition or "unknown" for match in finished)
+        self.drawn = Counter(match.competition or "unknown" for match in finished if match.outcome == 1)
+        self.draw_rate = (self.drawn.total() + 200 * 0.25) / (self.played.total() + 200)
+
+    def window(self, name):
+        if name == "all":
+            return self.scored
+        if name.endswith("d"):
+            return [row for row in self.scored if self.newest // DAY - row.time // DAY < int(name[:-1])]
+        by_time = sorted(self.scored, key=lambda row: (row.time, row.match_id), reverse=True)
+        return [row for rows in grouped(by_time, lambda r: r.model).values() for row in rows[: int(name[4:])]]
+
+    def report(self, window="all"):
+        rows = self.window(window)
+
+        def card(models):
+            own = [[r for r in some if r.model in models] for some in (rows, self.current, self.scored)]
+            floor = self.floor(own[1] if window == "all" else own[0])
+            return scores(own[0]) | {"draw_floor": floor, "drift": drift(own[2])}
+
+        states = Counter(row.state for row in self.rows)
+        untimed = sum(row.predicted_at is None for row in self.scored)
+        return {
+            "accounting": {s: states[s] for s in STATES}
+            | {"untimed": untimed, "rejected": len(self.rejected)},
+            "overall": card(set(self.models)),
+            "models": {model: card({model}) for model in self.models},
+            "competitions": {
+                c: {"matches": n, "draw_rate": self.drawn[c] / n} for c, n in self.played.items()
+            },
+        }
+
+    def floor(self, rows):
+        tests = []
+        for kind, own in grouped(rows, lambda row: row.kind).items():
+            emission = mean(row.p[1] if kind == "probability" else row.label == DRAW for row in own)
+            base = mean(
+                (self.drawn[r.competition] + 200 * self.draw_rate) / (self.played[r.competition] + 200)
+                for r in own
+            )
+            floor = first(self.fixed_floor, self.ratios[kind] * base)
+            n = len({row.match_id for row in own})
+            severity = 0 if n < 100 else 1 + (emission < floor) + (wilson_upper(emission, n) < floor)
+            tests.append((severity, len(own), kind == "probability", emission, floor))
+        severity, _, _, emission, floor = max(tests, default=(0, 0, 0, None, None))
+        return {"emission": emission, "floor": floor, "state": FLOOR_STATES[severity]}
+
+    def active(self):
+        """The models that the worker alarms for."""
+        if self.newest is None:
+            return set(self.models)
+        since = self.newest - 30 * DAY
+        return {r.model for r in self.rows if r.made >= since or (r.state == "scored" and r.time >= since)}
+
+    def alarms(self, models):
+        """What the worker's gauges say of one model, or of several pooled."""
+        fixtures = grouped((row for row in self.current if row.model in models), lambda row: row.match_id)
+        latest = sorted(fixtures, key=lambda id: (max(row.made for row in fixtures[id]), id), reverse=True)
+        long, short = ([row for id in latest[:count] for row in fixtures[id]] for count in (500, 100))
+        floor = self.floor(long) | {"label_ratio": mean(row.label == DRAW for row in long)}
+        if self.floor(short)["state"] == "breached":
+            floor["state"] = "breached"
+        return {"draw_floor": floor, "drift": drift([row for row in self.scored if row.model in models])}
+
+
+def settle(results, places):
+    def rank(result):
+        order = map(lowest_if_absent, (result.revision, result.reported_at))
+        return result.status not in ("scheduled", "live"), *order, places[result]
+
+    ranked = sorted(results, key=rank, reverse=True)
+    top = ranked[0]
+    kickoff = first(*(result.kickoff for result in ranked))
+    return Match(
+        void=top.status in VOID,
+        outcome=top.outcome,
+        time=first(kickoff and kickoff[0], top.reported_at, places[top][0]),
+        reported_at=top.reported_at,
+        kickoff=kickoff,
+        competition=first(*(result.competition for result in ranked)),
+        teams=first(*(result.teams for result in ranked if all(result.teams))),
+        odds=first(*(result.odds for result in ranked)),
+    )
+
+
+def scores(rows):
+    priced = [row for row in rows if row.market]
+    labels = grouped(rows, lambda row: "/".join(OUTCOMES[o] for o in sorted(row.label)))
+    return {
+        "n": len(rows),
+        "fixtures": len({row.match_id for row in rows}),
+        "accuracy": mean(row.y in row.names for row in rows),
+        "accuracy_sole": mean(row.y in row.names for row in rows if len(row.label) == 1),
+        "log_loss": mean(loss(row.p[row.y]) for row in rows),
+        "floored": sum(row.p[row.y] < 1e-12 for row in rows),
+        "brier": mean(sum((row.p[o] - (row.y == o)) ** 2 for o in range(3)) for row in rows),
+        "rps": mean(sum((sum(row.p[: o + 1]) - (row.y <= o)) ** 2 for o in range(2)) / 2 for row in rows),
+        "confusion": {
+            label: {name: sum(row.y == o for row in own) for o, name in enumerate(OUTCOMES)}
+            for label, own in labels.items()
+        },
+        "classes": {name: class_scores(rows, o) for o, name in enumerate(OUTCOMES)},
+        "market": {
+            "n": len(priced),
+            "log_loss": mean(loss(row.market[row.y]) for row in priced),
+            "gap": mean(loss(row.p[row.y]) - loss(row.market[row.y]) for row in priced),
+        },
+    }
+
+
+def class_scores(rows, o):
+    actual = [row for row in rows if row.y == o]
+    named = [row for row in rows if o in row.names]
+    sole = [row for row in rows if row.label == {o}]
+    bins = grouped((r for r in rows if r.kind == "probability"), lambda r: min(9, int(10 * r.p[o] + 1e-6)))
+    return {
+        "actual": len(actual),
+        "named": len(named),
+        "sole": len(sole),
+        "precision": mean(row.y == o for row in named),
+        "recall": mean(o in row.names for row in actual),
+        "sole_precision": mean(row.y == o for row in sole),
+        "sole_recall": mean(row.label == {o} for row in actual),
+        "brier": mean((row.p[o] - (row.y == o)) ** 2 for row in rows),
+        "bins": [
+            {
+                "n": len(bins[b]),
+                "mean_p": mean(r.p[o] for r in bins[b]),
+                "hits": sum(r.y == o for r in bins[b]),
+            }
+            for b in range(10)
+        ],
+    }
+
+
+def bets(p):
+    q = [max(share, 0.1) for share in p]
+    for sign, side in ((1, "low"), (-1, "high")):
+        for o, name in enumerate(OUTCOMES):
+            for t in (0.15, 0.4, 1):
+                yield f"{name}_too_{side}", [math.exp(sign * t) if other == o else 1 for other in range(3)]
+    for power in (-0.5, -0.2, 0.25, 0.6):
+        yield "overconfident" if power < 0 else "underconfident", [share**power for share in q]
+    yield "sides_swapped", [(q[2 - o] / q[o]) ** 0.3 for o in range(3)]
+
+
+CAUSES = [cause for cause, _ in bets((1, 0, 0))]
+
+
+@cache
+def payouts(p, y):
+    return [r[y] / (sum(p[o] * r[o] for o in range(3)) + 0.02 * (max(r) - min(r))) for _, r in bets(p)]
+
+
+def drift(rows):
+    days = grouped((row for row in rows if row.kind == "probability"), lambda row: row.time // DAY)
+    wealth, firing, evidence = [0] * len(CAUSES), None, None
+    for day in sorted(days):
+        fixtures = grouped(days[day], lambda row: row.match_id).values()
+        paid = [
+            [sum(bet) / len(own) for bet in zip(*(payouts(r.p, r.y) for r in own), strict=True)]
+            for own in fixtures
+        ]
+        logs = [sum(map(math.log, bet)) for bet in zip(*paid, strict=True)]
+        wealth = [(r + 1) * math.exp(min(log, 600)) for r, log in zip(wealth, logs, strict=True)]
+        evidence = mean(wealth)
+        firing = evidence >= (100 if firing else 100_000)
+        wealth = [r * min(1, 100_000 / evidence) for r in wealth]
+    return {
+        "firing": firing,
+        "cause": CAUSES[wealth.index(max(wealth))] if firing else None,
+        "evidence": evidence,
+    }
+
+
+def wilson_upper(rate, n, z=3):
+    return (rate + z * z / (2 * n) + z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n))) / (
+        1 + z * z / n
+    )
+
+
+def loss(probability):
+    return -math.log(max(probability, 1e-12))
+
+
+def mean(values):
+    values = list(values)
+    return math.fsum(values) / len(values) if values else None
+
+
+def first(*values):
+    return next((value for value in values if value is not None), None)
+
+
+def lowest_if_absent(value):
+    return -math.inf if value is None else value
+
+
+def squeezed(teams):
+    return ["".join(team.lower().split()) for team in teams]
+
+
+def grouped(items, key):
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
