@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: settlement-scorer, type: file, options: {path: /dashboards}}

@@ -1,0 +1,18 @@
+{{- if .Values.dashboards.enabled }}
+{{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- $name := base $path | trimSuffix ".json" }}
+  {{- include "scorer.metadata" (dict "root" $ "name" $name "labels" $.Values.dashboards.labels) | nindent 2 }}
+  {{- with $.Values.dashboards.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+data:
+  {{- /* The sidecar puts every chart's files in one folder, hence the prefix. */}}
+  scorer-{{ base $path }}: |
+    {{- $.Files.Get $path | trim | nindent 4 }}
+{{- end }}
+{{- end }}
