@@ -1,0 +1,3 @@
+from scorer.service.cli import main
+
+main()

@@ -1,0 +1,186 @@
+"""The book: a set of events, and the scores that follow from it. The workers and the audit all keep one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from scorer.scoring import fixtures, floor, frames
+from scorer.scoring.arrays import BATCH_ROWS, CACHE_ROWS, Array, batches, distinct
+from scorer.scoring.fields import DAY_MS, KINDS, Kind
+from scorer.scoring.rows import Rows
+from scorer.scoring.rules import Rules, Window
+from scorer.scoring.running import RunningTotals
+from scorer.scoring.scorecards import Scorecards
+from scorer.scoring.settle import Settlement
+from scorer.scoring.store import NO_TIME
+from scorer.scoring.timeline import OFF, Timeline
+
+ACTIVE_DAYS = 30
+
+
+class Book:
+    """Events may be added in any order, any number of times. Work is put off until something is read.
+
+    A book belongs to one thread.
+    """
+
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.rules = rules or Rules()
+        self._settlement = Settlement()
+        self._waiting: dict[Kind, list[pl.DataFrame]] = {kind: [] for kind in KINDS}
+        self._waiting_rows = 0
+        self._touched: dict[Kind, list[Array]] = {kind: [] for kind in KINDS}
+        self._totals = RunningTotals(self._settlement)
+        self._latest = Timeline(self._settlement, lambda rows: np.where(rows.current, rows.made_at, OFF))
+        self._fixtures = fixtures.FixtureSums(self._settlement)
+        self._followed = -1
+
+    def add(self, kind: Kind, events: pl.DataFrame) -> None:
+        """Add valid events. Columns that are null throughout may be left out."""
+        for some in events.iter_slices(2 * BATCH_ROWS):
+            self._waiting[kind].append(some)
+            self._waiting_rows += some.height + 100  # A frame has a weight of its own.
+            if self._waiting_rows >= 2 * BATCH_ROWS:
+                self._store_waiting()
+
+    @property
+    def settlement(self) -> Settlement:
+        self._store_waiting()
+        if any(self._touched.values()):
+            limit = len(self._settlement.match_ids)
+            touched = (
+                distinct(np.concatenate([np.empty(0, np.intp), *self._touched[kind]]), limit)
+                for kind in KINDS
+            )
+            self._settlement.settle(*touched)
+            self._touched = {kind: [] for kind in KINDS}
+        return self._settlement
+
+    @property
+    def generation(self) -> int:
+        """A number that grows whenever events have been added."""
+        return self.settlement.generation
+
+    def changed_matches(self, since_generation: int) -> pl.Series:
+        return self.settlement.match_ids.decode(self.settlement.changed_since(since_generation)).alias(
+            "match_id"
+        )
+
+    def refresh(self) -> Scorecards:
+        """Return the live scorecards. Their draw floor is judged on each model's latest predictions."""
+        self._follow()
+        lengths = self._latest.lengths
+        cuts = [np.maximum(lengths - count, 0) for count in (floor.LATEST, floor.VERY_LATEST)]
+        very_latest = self._floor_sums(self._latest, cuts[1], lengths)
+        latest = self._floor_sums(self._latest, cuts[0], cuts[1]) + very_latest
+        verdict = floor.judge_latest(floor.judge(latest, self.rules), floor.judge(very_latest, self.rules))
+        return self._scorecards(self.rules.windows, verdict)
+
+    def scorecards(self, window: str) -> Scorecards:
+        """Return the scorecards of a report. Their draw floor is judged on the window's rows."""
+        timeline, starts = self._span(window)
+        return self._scorecards(
+            [window], floor.judge(self._floor_sums(timeline, starts, timeline.lengths), self.rules)
+        )
+
+    def fixture_sums(self, window: str = "all", active_only: bool = False) -> pl.DataFrame:
+        """Return what this book adds to each fixture of a pool. In `all` that includes pending rows."""
+        if window == "all":
+            sums = self._fixtures.catch_up(self.active())
+        else:
+            sums = fixtures.add_up(self.settlement, self._window_rows(window), self.active())
+        return fixtures.shareable(self.settlement, sums.filter("active") if active_only else sums)
+
+    def active(self) -> Array:
+        """Mark the models with a prediction or a scored match within 30 days of the newest finished match."""
+        self._follow()
+        last = np.maximum(self._latest.last_times(), self._totals.timeline.last_times())
+        active: Array = last >= self._settlement.newest_finished() - ACTIVE_DAYS * DAY_MS
+        return active
+
+    def period(self, window: str) -> tuple[int, int] | None:
+        """Return the times of the first and last dated match that was scored in the window."""
+        self._follow()
+        timeline = self._totals.timeline
+        models = np.arange(len(timeline.lengths))
+        starts = np.maximum(self._totals.starts(Window.parse(window)), timeline.find(models, NO_TIME + 1))
+        some = starts < timeline.lengths
+        firsts = timeline.times.take(timeline.rows(models[some], starts[some], starts[some] + 1))
+        return (int(firsts.min()), int(timeline.last_times().max())) if some.any() else None
+
+    def rows(
+        self,
+        model: str | None = None,
+        match_ids: pl.Series | list[str] | None = None,
+        columns: Sequence[str] | None = None,
+        window: str | None = None,
+    ) -> pl.DataFrame:
+        """Return a row for each distinct prediction, with its state and scores. A window keeps its scored rows."""
+        settlement = self.settlement
+        index = self._index("prediction", match_ids)
+        if window == "all":
+            index = index[Rows(settlement, index).scored]
+        elif window:
+            index = np.intersect1d(index, self._window_rows(window), assume_unique=True)
+        if model is not None:
+            index = index[settlement.predictions["model"].take(index) == settlement.models.ids.get(model, -1)]
+        return frames.predictions(Rows(settlement, index), columns)
+
+    def matches(self) -> pl.DataFrame:
+        """Return a row for each match that has a result event."""
+        return frames.matches(self.settlement)
+
+    def events(self, kind: Kind, match_ids: pl.Series | list[str] | None = None) -> pl.DataFrame:
+        return self.settlement.store(kind).frame(self._index(kind, match_ids))
+
+    def _index(self, kind: Kind, match_ids: pl.Series | list[str] | None) -> Array:
+        store = self.settlement.store(kind)
+        return (
+            np.arange(len(store))
+            if match_ids is None
+            else store.rows_of(self._settlement.match_ids.find(match_ids))
+        )
+
+    def _store_waiting(self) -> None:
+        for kind, waiting in self._waiting.items():
+            if waiting:
+                self._touched[kind].append(
+                    self._settlement.store(kind).add(pl.concat(waiting, how="diagonal"))
+                )
+                waiting.clear()
+        self._waiting_rows = 0
+
+    def _follow(self) -> None:
+        if self._followed != self.generation:
+            self._totals.catch_up()
+            self._latest.catch_up()
+            self._followed = self.generation
+
+    def _span(self, window: str) -> tuple[Timeline, Array]:
+        self._follow()
+        return self._latest if window == "all" else self._totals.timeline, self._totals.starts(
+            Window.parse(window)
+        )
+
+    def _window_rows(self, window: str) -> Array:
+        timeline, starts = self._span(window)
+        return timeline.rows(np.arange(len(starts)), starts)
+
+    def _floor_sums(self, timeline: Timeline, starts: Array, stops: Array) -> Array:
+        sums = np.zeros((len(starts), len(floor.TESTS), len(floor.SUMS)))
+        models, counts, base_rates = np.arange(len(starts)), stops - starts, self._settlement.base_rates()
+        for batch in batches(counts, CACHE_ROWS):
+            rows = Rows(self._settlement, timeline.rows(models[batch], starts[batch], stops[batch]))
+            sums[batch] = floor.add_up(rows, rows.model - batch.start, len(models[batch]), base_rates)
+        return sums
+
+    def _scorecards(self, windows: Sequence[str], draw_floor: floor.Verdict) -> Scorecards:
+        tallies = {
+            name: self._totals.tallies(Window.parse(name), keep=name in self.rules.windows)
+            for name in windows
+        }
+        names = self._settlement.models.texts.to_list()
+        return Scorecards(
+            names, tallies, draw_floor, self._totals.drift(), self.active(), self._latest.lengths.copy()
+        )

@@ -1,0 +1,138 @@
+"""JSON records become the columns that the validator reads."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import orjson
+import polars as pl
+
+from scorer.scoring import fields
+from scorer.scoring.fields import Kind
+from scorer.scoring.validate import Checked, validate
+
+_Row = dict[str, Any]
+Problems = dict[int, tuple[str, str]]  # A record's index, to its reason and detail.
+_NOTHING = type(None)
+
+
+def check_records(
+    kind: Kind, values: Sequence[bytes], places: pl.DataFrame, field_paths: Mapping[str, str], now_ms: int
+) -> Checked:
+    """Validate one JSON object per value. `field_paths` names a producer's own, dotted, fields."""
+    problems: Problems = {}
+    rows = parse_records(values, problems)
+    raw = places.hstack(read_fields(fields.FIELDS[kind], rows, values, field_paths, problems))
+    if not problems:
+        return validate(kind, raw, now_ms)
+    events, rejects = validate(kind, raw.filter(~pl.int_range(pl.len()).is_in(list(problems))), now_ms)
+    why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
+    return Checked(
+        events, pl.concat([rejects, places[list(problems)].hstack(why)]).sort("partition", "offset")
+    )
+
+
+def read_fields(
+    names: Sequence[str],
+    rows: list[_Row],
+    values: Sequence[bytes],
+    field_paths: Mapping[str, str],
+    problems: Problems,
+) -> list[pl.Series]:
+    """Return a column for each of the named fields that any row has."""
+    keys = set().union(*rows)
+    columns = []
+    for name in names:
+        # The contract's name still counts, as one map serves both kinds and an export has our names.
+        paths = [field_paths.get(name), name, *(alias for alias, to in fields.ALIASES.items() if to == name)]
+        if field_paths.get(name) == "":
+            continue
+        found = [path for path in dict.fromkeys(paths) if path and {path, path.split(".")[0]} & keys]
+        if not found:
+            continue
+        cells = _cells(rows, found)
+        types = set(map(type, cells)) - {_NOTHING}
+        if types <= {str}:
+            columns.append(pl.Series(name, cells, dtype=pl.String))
+        elif name in fields.NAMES:
+            columns.append(_names(name, cells, found, values, problems))
+        elif types <= {int, float}:
+            columns.append(pl.Series(name, cells, dtype=pl.Float64))
+        else:
+            columns.append(pl.Series(name, [_text(cell) for cell in cells], dtype=pl.String))
+    return columns
+
+
+def parse_records(values: Sequence[bytes], problems: Problems) -> list[_Row]:
+    """Parse each value alone. One that is no JSON object is noted, and stands as an empty row."""
+    rows = []
+    loads, limit = orjson.loads, fields.MAX_RECORD_BYTES
+    for value in values:
+        if len(value) > limit:
+            problem = "too_large", f"The record has {len(value):,} bytes; the limit is {limit:,}."
+        else:
+            try:
+                row = loads(value)
+            except orjson.JSONDecodeError as error:
+                problem = "malformed", f"The record is not JSON in UTF-8: {error}."
+            else:
+                if type(row) is dict:
+                    rows.append(row)
+                    continue
+                problem = "malformed", "The record is JSON but not an object. Send one object per record."
+        problems[len(rows)] = problem
+        rows.append({})
+    return rows
+
+
+def _cells(rows: list[_Row], paths: list[str]) -> list[Any]:
+    """Take from each row the first of `paths` that it has."""
+    path, *others = paths
+    if "." in path:
+        steps = path.split(".")
+        cells = [row[path] if path in row else reduce(_step, steps, row) for row in rows]
+    else:
+        cells = [row.get(path) for row in rows]
+    if not others:
+        return cells
+    return [
+        other if cell in (None, "") else cell for cell, other in zip(cells, _cells(rows, others), strict=True)
+    ]
+
+
+def _step(node: Any, key: str) -> Any:
+    if isinstance(node, list) and key.isdecimal() and int(key) < len(node):
+        return node[int(key)]
+    return node.get(key) if isinstance(node, dict) else None
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | dict):
+        return "[...]" if isinstance(cell, list) else "{...}"
+    return str(cell).removesuffix(".0")
+
+
+def _names(
+    name: str, cells: list[Any], paths: list[str], values: Sequence[bytes], problems: Problems
+) -> pl.Series:
+    """Spell the numbers among ids and names as they were sent."""
+    for index, cell in enumerate(cells):
+        if cell is None or type(cell) is str:
+            continue
+        if type(cell) is int:
+            cells[index] = str(cell)
+        elif type(cell) is float and (name != "match_id" or cell.is_integer()):
+            # orjson rounds integers past 64 bits, and cannot tell version 1.10 from 1.1.
+            try:
+                digits = _cells([json.loads(values[index], parse_float=str, parse_int=str)], paths)[0]
+            except RecursionError:
+                digits = ""
+                problems[index] = "malformed", "The record is nested too deeply."
+            cells[index] = digits.removesuffix(".0") if name == "match_id" else digits
+        else:
+            problems.setdefault(index, ("bad_name", f"{name} is {_text(cell)}; expected text or an integer."))
+            cells[index] = None
+    return pl.Series(name, cells, dtype=pl.String)
