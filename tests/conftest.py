@@ -8,10 +8,11 @@ import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support.deployment import Deployment  # noqa: E402
 from tests.support.kafka import Kafka  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
 from tests.support.tools import CHECKOUT, WANT  # noqa: E402
-from tests.support.workers import Deployment, Fleet  # noqa: E402
+from tests.support.workers import Fleet  # noqa: E402
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ LABELS = {
     (0, 2): ["home/away", "12", "21"],
     (0, 1, 2): ["home/draw/away", "1X2"],
 }
+UNSETTLED = ["scheduled", "live", "postponed", "PST", "canceled", "abandoned", "awarded", "void"]
 # What each forecaster makes of the true probabilities.
 MODELS = {
     "honest": lambda p: p,
@@ -44,7 +45,7 @@ SPOILERS = {
     ],
     "result": [
         {"match_id": ""},
-        {"status": "interrupted by dogs"},
+        {"status": "rained off"},
         {"status": "penalties", "outcome": None, "actual_result": None},
         {"status": "finished", "outcome": "away", "home_goals": 1, "away_goals": 0},
         {"status": "finished", "outcome": "1X"},
@@ -147,9 +148,7 @@ class Feed:
         score = dict(zip(("home_goals", "away_goals"), [(2, 0), (1, 1), (0, 1)][outcome], strict=True))
         named = {self.pick("outcome", "actual_result"): self.random.choice(LABELS[outcome,])}
         if self.sometimes(4 if correction else 0.7):
-            status = self.pick(
-                *["scheduled", "live", "postponed", "PST", "canceled", "abandoned", "awarded", "void"]
-            )
+            status = self.random.choice(UNSETTLED)
             shootout = {"status": self.pick("penalties", "PEN", "AET"), "home_goals": 7, "away_goals": 5}
             fields |= self.pick(score | {"status": status}, score | {"status": status}, shootout | named, {})
         else:

@@ -4,7 +4,6 @@ import http.client
 import json
 import os
 import sys
-import uuid
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -114,25 +113,3 @@ class Fleet:
     def __exit__(self, *_):
         for worker in self.workers:
             worker.kill()
-
-
-class Deployment:
-    """An app id and source topics that no other test uses. `env` points a worker at them."""
-
-    def __init__(self, kafka):
-        self.kafka = kafka
-        self.app_id = f"test-{uuid.uuid4().hex[:8]}"
-        self.topics = {"prediction": f"{self.app_id}.predictions", "result": f"{self.app_id}.results"}
-        self.env = {
-            "SCORER_BROKER": kafka.address,
-            "SCORER_APP_ID": self.app_id,
-            "SCORER_PREDICTIONS_TOPIC": self.topics["prediction"],
-            "SCORER_RESULTS_TOPIC": self.topics["result"],
-        }
-
-    def create_topics(self, **config):
-        """Their partition counts differ from each other and from the number of shards."""
-        config["retention_ms"] = -1  # Some tests date their records years back.
-        self.kafka.create_topic(self.topics["prediction"], 3, **config)
-        self.kafka.create_topic(self.topics["result"], 2, **config)
-        return self

@@ -1,0 +1,31 @@
+"""The product's scoring core, driven with the same raw records as the recount."""
+
+import polars as pl
+
+from scorer.scoring.book import Book
+from scorer.scoring.decode import check_records
+from scorer.scoring.events import PLACE
+from scorer.scoring.report import part, report
+from scorer.scoring.rules import Rules
+
+
+def check(kind, records):
+    places = pl.DataFrame([record.place for record in records], schema=PLACE, orient="row")
+    return check_records(kind, [record.value for record in records], places, {}, now_ms=0)
+
+
+class Scorer:
+    def __init__(self, records=(), **rules):
+        self.rules = Rules(**rules)
+        self.book = Book(self.rules)
+        self.rejected = set()
+        self.add(records)
+
+    def add(self, records):
+        for kind in dict.fromkeys(record.kind for record in records):
+            events, rejects = check(kind, [record for record in records if record.kind == kind])
+            self.book.add(kind, events)
+            self.rejected.update((kind, *place) for place in rejects.select(*PLACE).rows())
+
+    def report(self, window="all"):
+        return report([part(self.book, window)], self.rules, rejected=len(self.rejected))

@@ -1,0 +1,66 @@
+"""One test's own corner of a Kafka cluster, and what was sent to it."""
+
+import uuid
+
+from aiokafka import TopicPartition
+
+from tests.support.compare import assert_exact
+from tests.support.recount import Recount
+from tests.support.tools import wait_until
+
+
+class Deployment:
+    """An app id and source topics that no other test uses. `env` points a worker at them."""
+
+    def __init__(self, kafka):
+        self.kafka = kafka
+        self.app_id = f"test-{uuid.uuid4().hex[:8]}"
+        self.topics = {"prediction": f"{self.app_id}.predictions", "result": f"{self.app_id}.results"}
+        self.env = {
+            "SCORER_BROKER": ",".join(kafka.bootstrap),
+            "SCORER_APP_ID": self.app_id,
+            "SCORER_PREDICTIONS_TOPIC": self.topics["prediction"],
+            "SCORER_RESULTS_TOPIC": self.topics["result"],
+        }
+        self.sent = []
+
+    def create_topics(self, **config):
+        """Their partition counts differ from each other and from the number of shards."""
+        config["retention_ms"] = -1  # Records are dated years back.
+        self.kafka.create_topic(self.topics["prediction"], 3, **config)
+        self.kafka.create_topic(self.topics["result"], 2, **config)
+        return self
+
+    def internal(self, name):
+        return f"{self.app_id}-{name}"
+
+    def send(self, records, key=lambda record: None, **producer_options):
+        """Produce records, unkeyed by default, and note the places that the broker gave them."""
+        for kind, topic in self.topics.items():
+            if own := [record for record in records if record.kind == kind]:
+                sends = [{"value": r.value, "key": key(r), "timestamp_ms": r.received_at} for r in own]
+                acks = self.kafka.produce(topic, sends, **producer_options)
+                self.sent += placed(own, acks)
+
+    def committed(self):
+        offsets = self.kafka.ask(lambda admin: admin.list_consumer_group_offsets(self.internal("intake")))
+        return {partition: position.offset for partition, position in offsets.items()}
+
+    def all_taken_in(self):
+        committed = self.committed()
+        return all(
+            r.offset < committed.get(TopicPartition(self.topics[r.kind], r.partition), 0) for r in self.sent
+        )
+
+    def wait_exact(self, *workers, seconds=180):
+        """Wait until all that was sent is taken in, and every replica's figures equal the recount."""
+        recount = Recount(self.sent)
+        workers[0].wait_for(self.all_taken_in, seconds)
+        wait_until(lambda: assert_exact(workers, recount), seconds, pause=0.5)
+        return recount
+
+
+def placed(records, acks):
+    return [
+        r._replace(partition=ack.partition, offset=ack.offset) for r, ack in zip(records, acks, strict=True)
+    ]
