@@ -116,7 +116,13 @@ class Book:
         columns: Sequence[str] | None = None,
         window: str | None = None,
     ) -> pl.DataFrame:
-        """Return a row for each distinct prediction, with its state and scores. A window keeps its scored rows."""
+        """Return a row for each distinct prediction, with its state and scores."""
+        return frames.predictions(self.select(model, match_ids, window), columns)
+
+    def select(
+        self, model: str | None = None, match_ids: pl.Series | list[str] | None = None, window: str | None = None
+    ) -> Rows:
+        """Choose predictions. A window keeps its scored rows."""
         settlement = self.settlement
         index = self._index("prediction", match_ids)
         if window == "all":
@@ -125,7 +131,7 @@ class Book:
             index = np.intersect1d(index, self._window_rows(window), assume_unique=True)
         if model is not None:
             index = index[settlement.predictions["model"].take(index) == settlement.models.ids.get(model, -1)]
-        return frames.predictions(Rows(settlement, index), columns)
+        return Rows(settlement, index)
 
     def matches(self) -> pl.DataFrame:
         """Return a row for each match that has a result event."""

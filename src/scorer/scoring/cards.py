@@ -29,7 +29,7 @@ def cards(scorecards: Scorecards, window: str) -> list[Card]:
         | {
             "fixtures": _counts(figures.n),
             "active": scorecards.active.tolist(),
-            **{name: _ratios(values) for name, values in figures.calibration.items()},
+            **{name: ratios(values) for name, values in figures.calibration.items()},
             "confusion": [
                 {
                     label: dict(zip(OUTCOMES, table[mask], strict=True))
@@ -41,12 +41,12 @@ def cards(scorecards: Scorecards, window: str) -> list[Card]:
             "classes": {name: _class(figures, index) for index, name in enumerate(OUTCOMES)},
             "kinds": {kind: _scores(Figures(tallies, kind)) for kind in KINDS},
             "draw_floor": {
-                "emission": _ratios(draw_floor.emission),
-                "floor": _ratios(draw_floor.floor),
+                "emission": ratios(draw_floor.emission),
+                "floor": ratios(draw_floor.floor),
                 "state": [floor.STATES[state] for state in draw_floor.state],
                 "n": _counts(draw_floor.n),
                 "kind": [floor.TESTS[test] for test in draw_floor.test],
-                "label_ratio": _ratios(draw_floor.label_ratio),
+                "label_ratio": ratios(draw_floor.label_ratio),
             },
             "drift": {
                 "firing": np.where(untested, np.array(None), verdict.firing).tolist(),
@@ -68,18 +68,18 @@ def interval(mean: float | None, margin: float | None) -> list[float] | None:
 
 
 def _scores(figures: Figures) -> dict[str, Any]:
-    gap = _ratios(figures.market_mean("gap"))
+    gap = ratios(figures.market_mean("gap"))
     return {
         "n": _counts(figures.n),
-        **{name: _ratios(values) for name, values in figures.accuracies.items()},
-        **{name: _ratios(figures.mean(name)) for name in SCORES if name not in _CLASS_SCORES},
+        **{name: ratios(values) for name, values in figures.accuracies.items()},
+        **{name: ratios(figures.mean(name)) for name in SCORES if name not in _CLASS_SCORES},
         "floored": _counts(figures.total("floored")),
         "market": {
             "n": _counts(figures.total("market_n")),
             "fixtures": _counts(figures.total("market_n")),
-            "log_loss": _ratios(figures.market_mean("market_log_loss")),
+            "log_loss": ratios(figures.market_mean("market_log_loss")),
             "gap": gap,
-            "interval": list(map(interval, gap, _ratios(figures.gap_margin))),
+            "interval": list(map(interval, gap, ratios(figures.gap_margin))),
         },
     }
 
@@ -88,11 +88,11 @@ def _class(figures: Figures, index: int) -> dict[str, Any]:
     n, mean_p, hits = (figures.bins[name][:, index] for name in ("n", "mean_p", "hits"))
     return {
         **{name: _counts(figures.classes[name][:, index]) for name in _CLASS_COUNTS},
-        **{name: _ratios(figures.classes[name][:, index]) for name in _CLASS_RATIOS},
-        "brier": _ratios(figures.mean(_CLASS_SCORES[index])),
+        **{name: ratios(figures.classes[name][:, index]) for name in _CLASS_RATIOS},
+        "brier": ratios(figures.mean(_CLASS_SCORES[index])),
         "bins": [
             [{"n": n, "mean_p": mean_p, "hits": hits} for n, mean_p, hits in zip(*bins, strict=True)]
-            for bins in zip(_counts(n), _ratios(mean_p), _counts(hits), strict=True)
+            for bins in zip(_counts(n), ratios(mean_p), _counts(hits), strict=True)
         ],
     }
 
@@ -102,10 +102,10 @@ def _counts(values: Array) -> list[Any]:
     return counts
 
 
-def _ratios(values: Array) -> list[Any]:
+def ratios(values: Array) -> list[Any]:
     """NaN becomes null. Rounding hides the order in which sums were added."""
-    ratios: list[Any] = np.where(np.isnan(values), np.array(None), values.round(12) + 0.0).tolist()
-    return ratios
+    rounded: list[Any] = np.where(np.isnan(values), np.array(None), values.round(12) + 0.0).tolist()
+    return rounded
 
 
 def _records(columns: Mapping[str, Any]) -> list[Card]:

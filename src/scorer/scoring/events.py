@@ -7,48 +7,39 @@ from scorer.scoring.fields import Kind
 
 # An event's place, in order of precedence.
 PLACE = pl.Schema({"received_at": pl.Int64, "partition": pl.Int32, "offset": pl.Int64})
-REJECTS = pl.Schema({**PLACE, "reason": pl.String, "detail": pl.String})
+REJECTS = pl.Schema(PLACE | {"reason": pl.String(), "detail": pl.String()})
 
-_COMMON = pl.Schema(
-    {
-        "kickoff": pl.Int64,
-        "kickoff_is_day": pl.Boolean,
-        **dict.fromkeys(("competition", *fields.TEAMS), pl.String),
-        **dict.fromkeys(fields.ODDS, pl.Float64),
-        **PLACE,
-    }
-)
-SCHEMAS: dict[Kind, pl.Schema] = {
-    "prediction": pl.Schema(
-        {
-            "match_id": pl.String,
-            "model": pl.String,
-            **dict.fromkeys(fields.PROBABILITIES, pl.Float64),
-            "label": pl.UInt8,
-            "confidence": pl.Float64,
-            "predicted_at": pl.Int64,
-            **_COMMON,
-        }
-    ),
-    "result": pl.Schema(
-        {
-            "match_id": pl.String,
-            "status": pl.UInt8,
-            "outcome": pl.UInt8,
-            **dict.fromkeys(fields.GOALS, pl.Int32),
-            "revision": pl.Float64,
-            "reported_at": pl.Int64,
-            **_COMMON,
-        }
-    ),
+_COMMON: dict[str, pl.DataType] = {
+    "kickoff": pl.Int64(),
+    "kickoff_is_day": pl.Boolean(),
+    **dict.fromkeys(("competition", *fields.TEAMS), pl.String()),
+    **dict.fromkeys(fields.ODDS, pl.Float64()),
+    **PLACE,
 }
+_PREDICTION: dict[str, pl.DataType] = {
+    "match_id": pl.String(),
+    "model": pl.String(),
+    **dict.fromkeys(fields.PROBABILITIES, pl.Float64()),
+    "label": pl.UInt8(),
+    "confidence": pl.Float64(),
+    "predicted_at": pl.Int64(),
+}
+_RESULT: dict[str, pl.DataType] = {
+    "match_id": pl.String(),
+    "status": pl.UInt8(),
+    "outcome": pl.UInt8(),
+    **dict.fromkeys(fields.GOALS, pl.Int32()),
+    "revision": pl.Float64(),
+    "reported_at": pl.Int64(),
+}
+SCHEMAS: dict[Kind, pl.Schema] = {"prediction": pl.Schema(_PREDICTION | _COMMON), "result": pl.Schema(_RESULT | _COMMON)}
 
 
-def places(count: int, received_at: int | None, first_offset: int = 1) -> pl.DataFrame:
+def places(count: int, received_at: int | None, first_offset: int = 1, partition: int = 0) -> pl.DataFrame:
     """Return the places of `count` records that arrived together."""
     offsets = pl.select(offset=pl.int_range(first_offset, first_offset + count))
     return offsets.select(
-        received_at=pl.lit(received_at, pl.Int64), partition=pl.lit(0, pl.Int32), offset="offset"
+        received_at=pl.lit(received_at, pl.Int64), partition=pl.lit(partition, pl.Int32), offset="offset"
     )
 
 

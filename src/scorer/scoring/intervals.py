@@ -48,4 +48,4 @@ def margin_of_mean(fixtures: Array | float, rows: Array | float, squared_residua
 def clustered_margin(sums: Array, counts: Array) -> float:
     """Return `margin_of_mean` from each fixture's sum and number of rows."""
     residuals = sums - counts * ratio(sums.sum(), counts.sum())
-    return float(margin_of_mean(np.count_nonzero(counts), counts.sum(), np.square(residuals).sum()))
+    return float(margin_of_mean(int(np.count_nonzero(counts)), counts.sum(), np.square(residuals).sum()))

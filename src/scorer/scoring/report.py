@@ -104,7 +104,7 @@ def _count_by_fixture(card: Card, fixtures: Fixtures) -> None:
             card["ece_noise"] * float(np.square(per_fixture).sum() / per_fixture.sum()) ** 0.5, 12
         )
     markets = [
-        (card["market"], slice(None)),
+        (card["market"], [0, 1]),
         *((card["kinds"][kind]["market"], [i]) for i, kind in enumerate(KINDS)),
     ]
     for market, kinds in markets:

@@ -104,7 +104,8 @@ class Rows:
     def emitted(self) -> Array:
         """The label, else the set of most probable outcomes."""
         home, draw, away = (self._probabilities == self._probabilities.max(axis=0)).view(np.uint8)
-        return np.where(self._label == NO_CODE, home + 2 * draw + 4 * away, self._label)
+        emitted: Array = np.where(self._label == NO_CODE, home + 2 * draw + 4 * away, self._label)
+        return emitted
 
     @cached_property
     def emission(self) -> Array:
