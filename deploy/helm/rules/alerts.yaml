@@ -117,8 +117,6 @@ groups:
           sum by (namespace, job) (scorer_due_predictions_joined{job="settlement-scorer"})
           / (sum by (namespace, job) (scorer_due_predictions{job="settlement-scorer"}) > 0)
           and on (namespace, job) job:scorer_shards:unserved{job="settlement-scorer"} == 0
-      - record: topic:scorer_consumer_lag_records:sum
-        expr: sum by (namespace, job, topic) (scorer_consumer_lag_records{job="settlement-scorer"})
 
       - alert: ScorerResultsOverdue
         expr: last_over_time(job:scorer_overdue_fixtures:max{job="settlement-scorer"}[1h]) >= 3
@@ -185,9 +183,9 @@ groups:
       # The journal's lag counts batches, and its alert has no `topic`.
       - alert: ScorerLagging
         expr: |
-          max_over_time(topic:scorer_consumer_lag_records:sum{job="settlement-scorer"}[10m]) > 10000
+          max by (namespace, job, topic) (max_over_time(scorer_consumer_lag_records{job="settlement-scorer"}[10m])) > 10000
           or (
-            max_over_time(topic:scorer_consumer_lag_records:sum{job="settlement-scorer"}[10m]) > 0
+            max by (namespace, job, topic) (max_over_time(scorer_consumer_lag_records{job="settlement-scorer"}[10m])) > 0
             unless on (namespace, job) rate(scorer_events_total{job="settlement-scorer"}[15m]) > 0
           )
           or max by (namespace, job) (max_over_time(scorer_journal_lag_batches{job="settlement-scorer"}[10m])) > 100
@@ -195,7 +193,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Scores are falling behind the events.
-          description: '{{ $value | printf "%.0f" }} {{ with $labels.topic }}records of {{ . }}{{ else }}journal batches{{ end }} are waiting.'
+          description: '{{ $value | printf "%.0f" }} {{ with $labels.topic }}records of {{ . }}{{ else }}journal batches{{ end }} are waiting for one replica.'
           runbook_url: docs/runbook.md#scorerlagging
 
       # A restarted pod counts from zero again, so the look-back is longer than the threshold.
