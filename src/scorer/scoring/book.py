@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from scorer.scoring import fixtures, floor, frames
+from scorer.scoring import drift, fixtures, floor, frames
 from scorer.scoring.arrays import BATCH_ROWS, CACHE_ROWS, Array, batches, distinct
 from scorer.scoring.fields import DAY_MS, KINDS, Kind
 from scorer.scoring.rows import Rows
@@ -35,6 +35,7 @@ class Book:
         self._latest = Timeline(self._settlement, lambda rows: np.where(rows.current, rows.made_at, OFF))
         self._fixtures = fixtures.FixtureSums(self._settlement)
         self._followed = -1
+        self._live: Scorecards | None = None
 
     def add(self, kind: Kind, events: pl.DataFrame) -> None:
         """Add valid events. Columns that are null throughout may be left out."""
@@ -68,20 +69,45 @@ class Book:
         )
 
     def refresh(self) -> Scorecards:
-        """Return the live scorecards. Their draw floor is judged on each model's latest predictions."""
+        """Return the live scorecards of every model, in the configured windows."""
         self._follow()
-        lengths = self._latest.lengths
-        cuts = [np.maximum(lengths - count, 0) for count in (floor.LATEST, floor.VERY_LATEST)]
-        very_latest = self._floor_sums(self._latest, cuts[1], lengths)
-        latest = self._floor_sums(self._latest, cuts[0], cuts[1]) + very_latest
-        verdict = floor.judge_latest(floor.judge(latest, self.rules), floor.judge(very_latest, self.rules))
-        return self._scorecards(self.rules.windows, verdict)
+        if self._live is None:
+            lengths = self._latest.lengths
+            models = np.arange(len(lengths))
+            cuts = [np.maximum(lengths - count, 0) for count in (floor.LATEST, floor.VERY_LATEST)]
+            very_latest = self._floor_sums(self._latest, models, cuts[1], lengths)
+            latest = self._floor_sums(self._latest, models, cuts[0], cuts[1]) + very_latest
+            self._live = Scorecards(
+                names=self._settlement.models.texts.to_list(),
+                tallies={
+                    name: self._totals.tallies(Window.parse(name), keep=True) for name in self.rules.windows
+                },
+                draw_floor=floor.judge_latest(
+                    floor.judge(latest, self.rules), floor.judge(very_latest, self.rules)
+                ),
+                drift=self._totals.drift(),
+                active=self.active(),
+                fixtures=lengths.copy(),
+            )
+        return self._live
 
-    def scorecards(self, window: str) -> Scorecards:
-        """Return the scorecards of a report. Their draw floor is judged on the window's rows."""
+    def scorecards(self, window: str, model: int | None = None) -> Scorecards:
+        """Return a report's scorecards, for all models or for one. They also judge the floor on the window's rows."""
+        live = self.refresh()
+        tallies = live.tallies.get(window)
+        if tallies is None:
+            tallies = self._totals.tallies(Window.parse(window), keep=False)
+        models = np.arange(len(live.names)) if model is None else np.array([model])
         timeline, starts = self._span(window)
-        return self._scorecards(
-            [window], floor.judge(self._floor_sums(timeline, starts, timeline.lengths), self.rules)
+        sums = self._floor_sums(timeline, models, starts[models], timeline.lengths[models])
+        return Scorecards(
+            names=[live.names[each] for each in models.tolist()],
+            tallies={window: tallies[models]},
+            draw_floor=floor.Verdict(*(values[models] for values in live.draw_floor)),
+            drift=drift.Verdict(*(values[models] for values in live.drift)),
+            active=live.active[models],
+            fixtures=live.fixtures[models],
+            window_floor=floor.judge(sums, self.rules),
         )
 
     def fixture_sums(self, window: str = "all", active_only: bool = False) -> pl.DataFrame:
@@ -120,7 +146,10 @@ class Book:
         return frames.predictions(self.select(model, match_ids, window), columns)
 
     def select(
-        self, model: str | None = None, match_ids: pl.Series | list[str] | None = None, window: str | None = None
+        self,
+        model: str | None = None,
+        match_ids: pl.Series | list[str] | None = None,
+        window: str | None = None,
     ) -> Rows:
         """Choose predictions. A window keeps its scored rows."""
         settlement = self.settlement
@@ -135,7 +164,7 @@ class Book:
 
     def matches(self) -> pl.DataFrame:
         """Return a row for each match that has a result event."""
-        return frames.matches(self.settlement)
+        return frames.matches(self.settlement, np.arange(self.settlement.matches.size))
 
     def events(self, kind: Kind, match_ids: pl.Series | list[str] | None = None) -> pl.DataFrame:
         return self.settlement.store(kind).frame(self._index(kind, match_ids))
@@ -161,7 +190,7 @@ class Book:
         if self._followed != self.generation:
             self._totals.catch_up()
             self._latest.catch_up()
-            self._followed = self.generation
+            self._followed, self._live = self.generation, None
 
     def _span(self, window: str) -> tuple[Timeline, Array]:
         self._follow()
@@ -173,20 +202,11 @@ class Book:
         timeline, starts = self._span(window)
         return timeline.rows(np.arange(len(starts)), starts)
 
-    def _floor_sums(self, timeline: Timeline, starts: Array, stops: Array) -> Array:
-        sums = np.zeros((len(starts), len(floor.TESTS), len(floor.SUMS)))
-        models, counts, base_rates = np.arange(len(starts)), stops - starts, self._settlement.base_rates()
+    def _floor_sums(self, timeline: Timeline, models: Array, starts: Array, stops: Array) -> Array:
+        sums = np.zeros((len(models), len(floor.TESTS), len(floor.SUMS)))
+        counts, base_rates = stops - starts, self._settlement.base_rates()
         for batch in batches(counts, CACHE_ROWS):
             rows = Rows(self._settlement, timeline.rows(models[batch], starts[batch], stops[batch]))
-            sums[batch] = floor.add_up(rows, rows.model - batch.start, len(models[batch]), base_rates)
+            group = np.repeat(np.arange(len(counts[batch])), counts[batch])
+            sums[batch] = floor.add_up(rows, group, len(counts[batch]), base_rates)
         return sums
-
-    def _scorecards(self, windows: Sequence[str], draw_floor: floor.Verdict) -> Scorecards:
-        tallies = {
-            name: self._totals.tallies(Window.parse(name), keep=name in self.rules.windows)
-            for name in windows
-        }
-        names = self._settlement.models.texts.to_list()
-        return Scorecards(
-            names, tallies, draw_floor, self._totals.drift(), self.active(), self._latest.lengths.copy()
-        )

@@ -21,7 +21,7 @@ _CLASS_SCORES = tuple(f"brier_{name}" for name in OUTCOMES)
 
 def cards(scorecards: Scorecards, window: str) -> list[Card]:
     """Return one card for each name."""
-    tallies, draw_floor, verdict = scorecards.tallies[window], scorecards.draw_floor, scorecards.drift
+    tallies, verdict, latest = scorecards.tallies[window], scorecards.drift, scorecards.draw_floor
     figures = Figures(tallies)
     untested = np.isnan(verdict.evidence)
     return _records(
@@ -40,14 +40,7 @@ def cards(scorecards: Scorecards, window: str) -> list[Card]:
             ],
             "classes": {name: _class(figures, index) for index, name in enumerate(OUTCOMES)},
             "kinds": {kind: _scores(Figures(tallies, kind)) for kind in KINDS},
-            "draw_floor": {
-                "emission": ratios(draw_floor.emission),
-                "floor": ratios(draw_floor.floor),
-                "state": [floor.STATES[state] for state in draw_floor.state],
-                "n": _counts(draw_floor.n),
-                "kind": [floor.TESTS[test] for test in draw_floor.test],
-                "label_ratio": ratios(draw_floor.label_ratio),
-            },
+            "draw_floor": _floor(scorecards.window_floor or latest) | {"latest": _floor(latest)},
             "drift": {
                 "firing": np.where(untested, np.array(None), verdict.firing).tolist(),
                 "cause": np.where(
@@ -81,6 +74,17 @@ def _scores(figures: Figures) -> dict[str, Any]:
             "gap": gap,
             "interval": list(map(interval, gap, ratios(figures.gap_margin))),
         },
+    }
+
+
+def _floor(verdict: floor.Verdict) -> dict[str, Any]:
+    return {
+        "emission": ratios(verdict.emission),
+        "floor": ratios(verdict.floor),
+        "state": [floor.STATES[state] for state in verdict.state],
+        "n": _counts(verdict.n),
+        "kind": [floor.TESTS[test] for test in verdict.test],
+        "label_ratio": ratios(verdict.label_ratio),
     }
 
 

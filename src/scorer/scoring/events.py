@@ -32,7 +32,10 @@ _RESULT: dict[str, pl.DataType] = {
     "revision": pl.Float64(),
     "reported_at": pl.Int64(),
 }
-SCHEMAS: dict[Kind, pl.Schema] = {"prediction": pl.Schema(_PREDICTION | _COMMON), "result": pl.Schema(_RESULT | _COMMON)}
+SCHEMAS: dict[Kind, pl.Schema] = {
+    "prediction": pl.Schema(_PREDICTION | _COMMON),
+    "result": pl.Schema(_RESULT | _COMMON),
+}
 
 
 def places(count: int, received_at: int | None, first_offset: int = 1, partition: int = 0) -> pl.DataFrame:

@@ -55,8 +55,8 @@ def predictions(rows: Rows, columns: Sequence[str] | None = None) -> pl.DataFram
     return pl.DataFrame([builders[name]().alias(name) for name in columns or builders])
 
 
-def matches(settlement: Settlement) -> pl.DataFrame:
-    known = np.flatnonzero(settlement.matches["decider"] >= 0)
+def matches(settlement: Settlement, among: Array) -> pl.DataFrame:
+    known = among[settlement.matches["decider"].take(among) >= 0]
 
     def of(name: str) -> Array:
         return settlement.matches[name].take(known)

@@ -1,12 +1,13 @@
 """The report, and the live pooled scorecard. Each book gives a part, and parts for disjoint models merge."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
 
-from scorer.scoring import drift, floor
+from scorer.scoring import floor
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.cards import Card, cards, interval
@@ -45,9 +46,8 @@ def report(parts: Sequence[Bundle], rules: Rules, rejected: int = 0) -> Report:
     headers = [each.header for each in parts]
     window = headers[0]["window"]
     fixtures = {name: Fixtures.merge([each.frames[name] for each in parts]) for name in parts[0].frames}
-    overall = cards(_pool(parts, fixtures[window].judge_floor(rules), fixtures["all"].judge_drift()), window)[
-        0
-    ]
+    pool = replace(_pool(parts, fixtures["all"], rules), window_floor=fixtures[window].judge_floor(rules))
+    overall = cards(pool, window)[0]
     _count_by_fixture(overall, fixtures[window])
     counts = dict(zip(COUNTS, np.sum([header["counts"] for header in headers], axis=0).tolist(), strict=True))
     joined, predictions = counts.pop("joined"), sum(counts[state] for state in STATES)
@@ -72,27 +72,33 @@ def report(parts: Sequence[Bundle], rules: Rules, rejected: int = 0) -> Report:
     }
 
 
-def live_part(book: Book, scorecards: Scorecards) -> Bundle:
+def live_part(book: Book) -> Bundle:
     """Retired models keep their place in the totals, but have none in the live alarms."""
-    return Bundle({"tallies": _pooled_tallies(scorecards)}, {"all": book.fixture_sums(active_only=True)})
+    return Bundle({"tallies": _pooled_tallies(book.refresh())}, {"all": book.fixture_sums(active_only=True)})
 
 
 def live_pool(parts: Sequence[Bundle], rules: Rules) -> Scorecards:
-    fixtures = Fixtures.merge([each.frames["all"] for each in parts])
-    verdicts = (fixtures.judge_floor(rules, latest) for latest in (floor.LATEST, floor.VERY_LATEST))
-    return _pool(parts, floor.judge_latest(*verdicts), fixtures.judge_drift())
+    return _pool(parts, Fixtures.merge([each.frames["all"] for each in parts]), rules)
 
 
 def _pooled_tallies(scorecards: Scorecards) -> dict[str, list[float]]:
     return {window: tallies.sum(axis=0).tolist() for window, tallies in scorecards.tallies.items()}
 
 
-def _pool(parts: Sequence[Bundle], draw_floor: floor.Verdict, verdict: drift.Verdict) -> Scorecards:
+def _pool(parts: Sequence[Bundle], fixtures: Fixtures, rules: Rules) -> Scorecards:
     shares = [each.header["tallies"] for each in parts]
     # While a change of windows is rolled out, only those that every replica keeps can be pooled.
     windows = [window for window in shares[0] if all(window in share for share in shares)]
     tallies = {window: np.sum([share[window] for share in shares], axis=0)[None] for window in windows}
-    return Scorecards(["overall"], tallies, draw_floor, verdict, np.ones(1, bool), np.zeros(1, int))
+    verdicts = (fixtures.judge_floor(rules, latest) for latest in (floor.LATEST, floor.VERY_LATEST))
+    return Scorecards(
+        ["overall"],
+        tallies,
+        floor.judge_latest(*verdicts),
+        fixtures.judge_drift(),
+        np.ones(1, bool),
+        np.zeros(1, int),
+    )
 
 
 def _count_by_fixture(card: Card, fixtures: Fixtures) -> None:

@@ -72,11 +72,14 @@ class Rows:
 
     @cached_property
     def made_at(self) -> Array:
-        """Tell when each prediction was made: as it says, else when its match was played, else on receipt."""
+        """Tell when each prediction was made: as it says, else at its match's time or kickoff, else on receipt."""
         made = self.sent("predicted_at")
         untimed = Rows(self.settlement, self.index[made == NO_TIME])
-        played = untimed.of_match("state") == SCORED
-        made[made == NO_TIME] = np.where(played, untimed.of_match("time"), untimed.sent("received_at"))
+        dated = (untimed.of_match("state") == SCORED) | (untimed.of_match("deadline") != NO_TIME)
+        own = np.where(
+            untimed.sent("kickoff") == NO_TIME, untimed.sent("received_at"), untimed.sent("kickoff")
+        )
+        made[made == NO_TIME] = np.where(dated, untimed.of_match("time"), own)
         return made
 
     @cached_property
@@ -110,7 +113,8 @@ class Rows:
     @cached_property
     def emission(self) -> Array:
         """What the row gives the draw. A compound label gives nothing, or hedging everything would pass."""
-        return np.where(self.has_probabilities, self._probabilities[DRAW], self._label == DRAW_LABEL)
+        given: Array = np.where(self.has_probabilities, self._probabilities[DRAW], self._label == DRAW_LABEL)
+        return given
 
     @cached_property
     def hit(self) -> Array:

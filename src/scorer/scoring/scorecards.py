@@ -21,10 +21,11 @@ class Scorecards:
 
     names: Sequence[str]
     tallies: dict[str, Array]  # By window.
-    draw_floor: floor.Verdict
+    draw_floor: floor.Verdict  # On the latest predictions: the one that pages.
     drift: drift.Verdict
     active: Array
     fixtures: Array  # Scored and pending.
+    window_floor: floor.Verdict | None = None  # In a report, on the window's rows.
 
 
 class Figures:
@@ -61,9 +62,15 @@ class Figures:
         sole = self.confusion[:, _SOLE_LABELS].sum(axis=2)
         sole_hits = self.confusion[:, _SOLE_LABELS, [0, 1, 2]]
         return {
-            "actual": actual, "named": named, "hits": hits, "sole": sole, "sole_hits": sole_hits,
-            "precision": ratio(hits, named), "recall": ratio(hits, actual),
-            "sole_precision": ratio(sole_hits, sole), "sole_recall": ratio(sole_hits, actual),
+            "actual": actual,
+            "named": named,
+            "hits": hits,
+            "sole": sole,
+            "sole_hits": sole_hits,
+            "precision": ratio(hits, named),
+            "recall": ratio(hits, actual),
+            "sole_precision": ratio(sole_hits, sole),
+            "sole_recall": ratio(sole_hits, actual),
         }
 
     @cached_property

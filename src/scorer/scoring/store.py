@@ -40,6 +40,7 @@ class Store:
         self._fields = [name for name in self._schema if name not in PLACE]
         self.columns = Columns({name: _STORED[dtype.base_type()] for name, dtype in self._schema.items()})
         self.by_match = Lists(np.int32)
+        self.last_received = NO_TIME
 
     def __len__(self) -> int:
         return self.columns.size
@@ -61,6 +62,7 @@ class Store:
                 self[column.name][held:] = (
                     column.fill_null(absent) if column.has_nulls() else column
                 ).to_numpy()
+        self.last_received = int(self["received_at"][held:].max(initial=self.last_received))
         match_count = len(self._names["match_id"])
         self.by_match.resize(match_count)
         matches = distinct(self["match_id"][held:], match_count)

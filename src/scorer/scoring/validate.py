@@ -165,7 +165,9 @@ def _explain(frame: pl.DataFrame, faults: list[_Fault]) -> pl.DataFrame:
     for (index,), rows in frame.with_columns(fault=first).partition_by("fault", as_dict=True).items():
         fault = faults[index]
         shown = [
-            ("'" + pl.col(f"raw_{name}").cast(pl.String).str.head(60) + "'").fill_null("missing")
+            ("'" + pl.col(f"raw_{name}").cast(pl.String).str.strip_suffix(".0").str.head(60) + "'").fill_null(
+                "missing"
+            )
             for name in fault.shows
         ]
         detail = pl.format(fault.message, *shown) if shown else pl.lit(fault.message)

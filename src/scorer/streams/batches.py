@@ -1,0 +1,60 @@
+"""The journal's batches. A snapshot is made of the same batches, so one reader serves both."""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from scorer.scoring.arrays import Array
+from scorer.scoring.book import Book
+from scorer.scoring.bundle import Bundle
+from scorer.scoring.fields import KINDS, Kind
+from scorer.scoring.values import looked_up
+
+MAX_BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MiB a message.
+_ROWS_PER_BATCH = 16_384
+# A snapshot is due when the journal's tail outweighs this and the last snapshot.
+MIN_SNAPSHOT_WEIGHT = 16 * 2**20
+_BATCH_OVERHEAD = 16 * 2**10  # Replaying a tiny batch takes as long as this many bytes of a large one.
+
+
+def shard_of(model: str, shards: int) -> int:
+    """CRC-32 is the same in every process and version, unlike Python's and Polars' hashes."""
+    return zlib.crc32(model.encode()) % shards
+
+
+def shards_of(models: pl.Series, shards: int) -> pl.Series:
+    return looked_up(models, lambda model: shard_of(model, shards))
+
+
+def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
+    for some in events.iter_slices(_ROWS_PER_BATCH):
+        filled = pl.DataFrame([column for column in some.iter_columns() if column.null_count() < some.height])
+        batch = Bundle({"type": kind}, {"events": filled}).to_bytes()
+        if len(batch) <= MAX_BATCH_BYTES:
+            yield batch
+        else:
+            for half in some.iter_slices(-(-some.height // 2)):
+                yield from encode_events(kind, half)
+
+
+def held_events(book: Book, shards: frozenset[int], shard_count: int) -> Iterator[tuple[Kind, pl.DataFrame]]:
+    """Yield, a slice at a time, all results and the predictions that belong to these shards."""
+    settlement = book.settlement
+    theirs = shards_of(settlement.models.texts, shard_count).is_in(shards).to_numpy()
+    for kind in KINDS:
+        store = settlement.store(kind)
+        rows: Array = (
+            np.flatnonzero(theirs[store["model"]]) if kind == "prediction" else np.arange(len(store))
+        )
+        for start in range(0, len(rows), _ROWS_PER_BATCH):
+            yield kind, store.frame(rows[start : start + _ROWS_PER_BATCH])
+
+
+def weight(batch: bytes) -> int:
+    return len(batch) + _BATCH_OVERHEAD
+
+
+def snapshot_is_due(tail_weight: int, snapshot_weight: int) -> bool:
+    return tail_weight > max(MIN_SNAPSHOT_WEIGHT, snapshot_weight)

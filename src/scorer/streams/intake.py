@@ -1,0 +1,150 @@
+"""Intake: from the source topics to the journal. Offsets are committed only after the journal has the events."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Sequence
+
+import polars as pl
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
+
+from scorer.scoring.events import PLACE
+from scorer.streams.broker import REQUEST_SECONDS, Broker
+from scorer.streams.engine import Engine
+from scorer.streams.journal import Journal
+from scorer.streams.topics import partition_counts
+from scorer.streams.vitals import now_ms
+
+log = logging.getLogger(__name__)
+
+_RECORDS_PER_FETCH = 65_536
+Fetched = dict[TopicPartition, list[ConsumerRecord]]
+
+
+class Intake:
+    _consumer: AIOKafkaConsumer
+
+    def __init__(self, broker: Broker, journal: Journal, engine: Engine) -> None:
+        self._broker, self._journal, self._engine = broker, journal, engine
+        self._settings, self._vitals = broker.settings, engine.vitals
+        self._subscribed = asyncio.Event()
+        self._vitals.records_lost.update(dict.fromkeys(self._settings.sources.values(), 0))
+
+    async def run(self) -> None:
+        session_ms = int(self._settings.session_timeout * 1000)
+        self._consumer = await self._broker.consumer(
+            group_id=self._settings.intake_group,
+            isolation_level="read_committed",
+            session_timeout_ms=session_ms,
+            heartbeat_interval_ms=1000,
+            request_timeout_ms=session_ms + REQUEST_SECONDS * 1000,
+        )
+        await asyncio.gather(self._subscribe(), self._consume(), self._measure_lag())
+
+    async def _subscribe(self) -> None:
+        """Read each source topic as soon as it exists. Their shape is the producers' business, so none is created."""
+        wanted, said = set(self._settings.sources.values()), False
+        while missing := wanted - set(self._consumer.subscription()):
+            if appeared := missing.intersection(await partition_counts(self._broker)):
+                self._consumer.subscribe((wanted - missing) | appeared)
+                self._subscribed.set()
+                continue
+            if not said:
+                log.warning(f"Waiting for the source topics to be created: {', '.join(sorted(missing))}.")
+                said = True
+            await asyncio.sleep(1)
+
+    async def _consume(self) -> None:
+        await self._subscribed.wait()
+        while True:
+            self._vitals.beat("intake")
+            fetched = await self._broker.insist(self._fetch)
+            positions = {source: records[-1].offset + 1 for source, records in fetched.items()}
+            if sum(map(len, fetched.values())) > 1000:
+                self._engine.expect_more("intake", 2)
+            for kind, topic in self._settings.sources.items():
+                # A record without a value is a tombstone. It tidies a compacted topic, and withdraws nothing.
+                records = [
+                    record
+                    for source, some in fetched.items()
+                    if source.topic == topic
+                    for record in some
+                    if record.value is not None
+                ]
+                if records:
+                    await self._journal.write(
+                        kind, topic, [record.value for record in records], _places(records)
+                    )
+            await self.commit(positions)
+            if not fetched or not await self._has_more():
+                self._engine.expect_more("intake", 0)
+
+    async def commit(self, positions: dict[TopicPartition, int]) -> None:
+        """A commit that fails only means that some records are read again, which changes nothing."""
+        if positions:
+            with contextlib.suppress(errors.KafkaError, TimeoutError):
+                await asyncio.wait_for(self._consumer.commit(positions), REQUEST_SECONDS)
+
+    async def _fetch(self) -> Fetched:
+        try:
+            fetched: Fetched = await self._consumer.getmany(timeout_ms=1000, max_records=_RECORDS_PER_FETCH)
+        except errors.NoOffsetForPartitionError as error:
+            await self._restart_partition(error.args[0], None)
+        except errors.OffsetOutOfRangeError as error:
+            for source, offset in error.args[0].items():
+                await self._restart_partition(source, offset)
+        else:
+            return fetched
+        return {}
+
+    async def _restart_partition(self, source: TopicPartition, position: int | None) -> None:
+        """Read a partition from its start: it is new, or made again, or Kafka has deleted what came next."""
+        start = (await self._broker.starts(source.topic, [source.partition]))[source.partition]
+        if source not in self._consumer.assignment():
+            return
+        if position is not None and position < start:
+            self._vitals.records_lost[source.topic] += start - position
+            log.error(
+                f"{start - position:,} records left {source.topic} before they were read. Send them again.",
+                extra={"partition": source.partition, "first_offset": position, "last_offset": start - 1},
+            )
+        self._consumer.seek(source, start)
+        await self.commit({source: start})
+
+    async def _positions(self) -> dict[TopicPartition, int]:
+        """Return the positions that are known now. The consumer would wait for the others."""
+        positions = {}
+        for source in self._consumer.assignment():
+            with contextlib.suppress(errors.KafkaError, TimeoutError):
+                async with asyncio.timeout(0.01):
+                    positions[source] = await self._consumer.position(source)
+        return {source: positions[source] for source in self._consumer.assignment() if source in positions}
+
+    async def _has_more(self) -> bool:
+        positions = await self._positions()
+        return any(
+            (self._consumer.last_stable_offset(source) or 0) > offset for source, offset in positions.items()
+        )
+
+    async def _measure_lag(self) -> None:
+        while True:
+            positions = await self._positions()
+            for topic in self._settings.sources.values():
+                own = {
+                    source.partition: offset for source, offset in positions.items() if source.topic == topic
+                }
+                ends = await self._broker.ends(topic, list(own)) if own else {}
+                self._vitals.source_lag[topic] = sum(
+                    max(end - own[partition], 0) for partition, end in ends.items()
+                )
+            await asyncio.sleep(2)
+
+
+def _places(records: Sequence[ConsumerRecord]) -> pl.DataFrame:
+    columns = [
+        [record.timestamp for record in records],
+        [record.partition for record in records],
+        [record.offset for record in records],
+    ]
+    timed = pl.when(pl.col("received_at") >= 0).then("received_at")
+    return pl.DataFrame(columns, schema=PLACE, orient="col").with_columns(timed.fill_null(now_ms()))
