@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import click
+
+from scorer.scoring.fields import Kind
+from scorer.scoring.rules import DEFAULT_WINDOWS, Rules
+from scorer.service.commands import options
+from scorer.service.commands.options import option
+from scorer.service.settings import EVERY_ADDRESS, ServerSettings
+from scorer.streams.settings import KafkaSettings, Security
+
+
+@click.command()
+@option(
+    "--broker", metavar="HOST:PORT", help="Kafka's bootstrap servers. Without it, the worker is embedded."
+)
+@option(
+    "--app-id", default="settlement-scorer", help="Names the deployment's topics, groups and ledger rows."
+)
+@options.topic_options
+@option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="scorer-data",
+    help="The embedded worker's folder.",
+)
+@options.map_option
+@option(
+    "--windows",
+    default=",".join(DEFAULT_WINDOWS),
+    callback=lambda context, parameter, names: tuple(dict.fromkeys(map(str.strip, names.split(",")))),
+    help="The windows to keep and export.",
+)
+@options.gathered(
+    "server",
+    ServerSettings,
+    option("--host", default=ServerSettings.host, help="The address to listen on."),
+    options.port_option,
+    options.token_option,
+    option("--ledger", metavar="URL", help="Keep one row per prediction in this Postgres database."),
+    option(
+        "--max-models",
+        type=click.IntRange(0),
+        default=ServerSettings.max_models,
+        help="How many models get full series from each replica.",
+    ),
+)
+@option("--advertised-host", help="Where other replicas reach this one. On Kubernetes, the pod's IP.")
+@option(
+    "--shards",
+    type=click.IntRange(1, 256),
+    default=4,
+    help="The most replicas that can hold models. Fixed at first start.",
+)
+@option(
+    "--session-timeout",
+    type=click.FloatRange(6, 300),
+    default=15,
+    help="Seconds until a silent replica is replaced.",
+)
+@options.rule_options
+@options.kafka_options
+@option(
+    "--log-level",
+    type=click.Choice(["debug", "info", "warning", "error"], False),
+    default="info",
+    help="The least severe lines to log.",
+)
+def worker(
+    broker: str | None,
+    app_id: str,
+    predictions_topic: str,
+    results_topic: str,
+    data_dir: Path,
+    field_map: dict[str, str],
+    server: ServerSettings,
+    advertised_host: str | None,
+    shards: int,
+    session_timeout: float,
+    rules: Rules,
+    security: Security,
+    log_level: str,
+) -> None:
+    """Score live events from Kafka, or with no broker, from HTTP into a local folder."""
+    import socket
+
+    from scorer.service import logs, runner
+    from scorer.streams.engine import Engine
+
+    logs.configure(log_level)
+    if not broker:
+        from scorer.service.embedded import EmbeddedWorker
+
+        engine = Engine(rules, shard_count=1)
+        runner.run(lambda: EmbeddedWorker(data_dir, engine, field_map), engine, server, app_id)
+        return
+
+    from scorer.streams.worker import KafkaWorker
+
+    host = advertised_host or (socket.gethostname() if server.host in EVERY_ADDRESS else server.host)
+    sources: dict[Kind, str] = {"prediction": predictions_topic, "result": results_topic}
+    settings = KafkaSettings(broker, app_id, sources, shards, session_timeout, security, server.url(host))
+    engine = Engine(rules, shards)
+    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, app_id)

@@ -1,0 +1,92 @@
+"""Streaming all that a deployment holds, as JSON Lines that `send` and `audit` read."""
+
+import io
+from collections.abc import AsyncIterator
+from functools import partial
+
+import aiohttp
+import polars as pl
+from aiohttp import web
+
+from scorer.errors import UnavailableError
+from scorer.scoring.arrays import Array, order_by
+from scorer.scoring.events import PLACE, as_records, time_text
+from scorer.scoring.fields import RECEIPT, Kind
+from scorer.scoring.store import Store
+from scorer.service.cluster import Cluster
+from scorer.streams.engine import Engine
+from scorer.streams.holdings import LEAD_SHARD, Holdings
+
+_ROWS_PER_CHUNK = 16_384
+_SHARDS_HEADER = "Scorer-Shards"
+
+
+async def export_own(engine: Engine, cluster: Cluster, request: web.Request) -> web.StreamResponse:
+    shards, chunks = await _own_share(engine, cluster)
+    return await _stream(request, [chunks], {_SHARDS_HEADER: ",".join(map(str, shards))})
+
+
+async def export_all(engine: Engine, cluster: Cluster, request: web.Request) -> web.StreamResponse:
+    """Events that compete share a replica, so each replica's own order is all the order that matters."""
+    shares, replies = [await _own_share(engine, cluster)], []
+    try:
+        for url in cluster.peers():
+            replies.append(
+                reply := await cluster.session.get(f"{url}/internal/export", raise_for_status=True)
+            )
+            shards = [int(shard) for shard in reply.headers[_SHARDS_HEADER].split(",") if shard]
+            shares.append((shards, reply.content.iter_any()))
+        cluster.require_whole([shards for shards, _ in shares])
+        return await _stream(request, [chunks for _, chunks in shares], {})
+    except aiohttp.ClientError as error:
+        raise UnavailableError(
+            f"A replica did not give its share of the export: {error}. Try again."
+        ) from error
+    finally:
+        for reply in replies:
+            reply.close()
+
+
+async def _stream(
+    request: web.Request, sources: list[AsyncIterator[bytes]], headers: dict[str, str]
+) -> web.StreamResponse:
+    response = web.StreamResponse(headers=headers | {"Content-Type": "application/x-ndjson"})
+    await response.prepare(request)
+    try:
+        for source in sources:
+            async for chunk in source:
+                await response.write(chunk)
+    except BaseException:
+        # A stream that ended cleanly would pass for a whole export.
+        if request.transport:
+            request.transport.abort()
+        raise
+    return response
+
+
+async def _own_share(engine: Engine, cluster: Cluster) -> tuple[list[int], AsyncIterator[bytes]]:
+    shards = cluster.serving()
+    kinds: list[Kind] = ["prediction", "result"] if LEAD_SHARD in shards else ["prediction"]
+    # A store's rows keep their numbers, so the export can go on through new events and handovers.
+    held = await engine.read(lambda holdings: [_in_order(holdings, kind) for kind in kinds])
+
+    async def chunks() -> AsyncIterator[bytes]:
+        for kind, (store, order) in zip(kinds, held, strict=True):
+            for start in range(0, len(order), _ROWS_PER_CHUNK):
+                yield await engine.read(partial(_lines, kind, store, order[start : start + _ROWS_PER_CHUNK]))
+
+    return shards, chunks()
+
+
+def _in_order(holdings: Holdings, kind: Kind) -> tuple[Store, Array]:
+    store = holdings.book.settlement.store(kind)
+    return store, order_by(*(store[name] for name in PLACE))
+
+
+def _lines(kind: Kind, store: Store, rows: Array, _: Holdings) -> bytes:
+    events = store.frame(rows)
+    records = as_records(kind, events).hstack(events.select(time_text(pl.col("received_at")).alias(RECEIPT)))
+    filled = [column.name for column in records.iter_columns() if column.null_count() < records.height]
+    lines = io.BytesIO()
+    records.select(pl.lit(kind).alias("kind"), *filled).write_ndjson(lines)
+    return lines.getvalue()
