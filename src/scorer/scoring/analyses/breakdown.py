@@ -1,0 +1,107 @@
+"""Draw emission and log loss over time and by competition, with the two kinds of row apart."""
+
+import numpy as np
+
+from scorer.scoring.analyses.sums import Json, Slice, day_text, rate, share
+from scorer.scoring.arrays import Array
+from scorer.scoring.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
+from scorer.scoring.rows import Rows
+from scorer.scoring.store import NO_TIME
+from scorer.scoring.tally import KINDS
+
+# With less, a table by competition describes the few rows that joined as if they were all.
+LEAST_KNOWN_SHARE = 0.5
+
+
+class _Groups:
+    def __init__(self, groups: int) -> None:
+        self.sums = np.zeros((7, groups * len(KINDS)))
+
+    def add(self, rows: Slice, group: Array) -> None:
+        cell = group * len(KINDS) + rows.has_probabilities
+        values = [None, rows.happened[DRAW], rows.emission, rows.log_loss]
+        if rows.priced.any():
+            market = np.where(rows.priced, rows.market_log_loss, 0)
+            values += [rows.priced, market, rows.log_loss * rows.priced - market]
+        for total, each in zip(self.sums, values, strict=False):
+            total += np.bincount(cell, each, len(total))
+
+    def describe(self, key: str, names: list[str | None]) -> list[Json]:
+        cells = np.flatnonzero(self.sums[0])
+        return [
+            {
+                key: names[cell // len(KINDS)],
+                "kind": KINDS[cell % len(KINDS)],
+                "n": int(n),
+                "draw_rate": share(draws, n),
+                "emission": share(emission, n),
+                "log_loss": share(loss, n),
+                "market": {"n": int(priced), "log_loss": share(market, priced), "gap": share(gap, priced)},
+            }
+            for cell, (n, draws, emission, loss, priced, market, gap) in zip(
+                cells.tolist(), self.sums[:, cells].T.tolist(), strict=True
+            )
+        ]
+
+
+def periods(times: Array) -> tuple[str, Array, list[str | None]]:
+    """Choose a unit that gives a readable number of periods.
+
+    Return it, each time's period, and each period's first day. Absent times are the last period, None.
+    """
+    dated = times != NO_TIME
+    days = times[dated] // DAY_MS
+    span = int(np.ptp(days)) if len(days) else 0
+    if span <= 35:
+        unit, starts = "day", days
+    elif span <= 210:
+        unit, starts = "week", days - (days + 3) % 7  # From Monday.
+    else:
+        unit, code = ("month", "M") if span <= 1100 else ("quarter", "3M") if span <= 3300 else ("year", "Y")
+        starts = (
+            days.astype("datetime64[D]")
+            .astype(f"datetime64[{code}]")
+            .astype("datetime64[D]")
+            .astype(np.int64)
+        )
+    firsts = np.unique(starts)
+    period = np.full(len(times), len(firsts))
+    period[dated] = firsts.searchsorted(starts)
+    return unit, period, [*map(day_text, firsts), None]
+
+
+class Breakdown:
+    def __init__(self, rows: Rows) -> None:
+        self._competitions = rows.settlement.competitions.texts.to_list()
+        times = np.full(len(rows.settlement.match_ids), NO_TIME)
+        times[rows.match] = rows.of_match("time")
+        self._unit, self._period_of_match, self._periods = periods(times)
+        self._by_period, self._by_competition = _Groups(len(self._periods)), _Groups(len(self._competitions))
+
+    def add(self, rows: Slice) -> None:
+        self._by_period.add(rows, self._period_of_match.take(rows.match))
+        self._by_competition.add(rows, rows.competition)
+
+    def over_time(self) -> Json:
+        return {"unit": self._unit, "rows": self._by_period.describe("start", self._periods)}
+
+    def by_competition(self) -> Json:
+        rows = self._by_competition.describe("competition", self._competitions)
+        rows.sort(key=lambda row: (row["competition"] == UNKNOWN_COMPETITION, -row["n"], row["competition"]))
+        known = sum(row["n"] for row in rows if row["competition"] != UNKNOWN_COMPETITION)
+        joined = share(known, sum(row["n"] for row in rows))
+        withheld = joined is not None and joined < LEAST_KNOWN_SHARE
+        return {"share_joined": joined, "withheld": withheld, "rows": [] if withheld else rows}
+
+
+def draw_rates(competitions: dict[str, Json]) -> list[Json]:
+    """Give the report's draw rates their intervals, highest first. They come from results alone."""
+    rates = [
+        {
+            "competition": name,
+            "matches": each["matches"],
+            **rate(round(each["draw_rate"] * each["matches"]), each["matches"]),
+        }
+        for name, each in competitions.items()
+    ]
+    return sorted(rates, key=lambda each: -each["rate"])

@@ -1,0 +1,95 @@
+"""What the analyses share: slices of rows, and rates that allow for shared fixtures."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scorer.scoring.arrays import CACHE_ROWS, Array, run_starts
+from scorer.scoring.intervals import wilson
+from scorer.scoring.rows import Rows
+
+Json = dict[str, Any]
+
+
+class Slice(Rows):
+    """Some rows in order of match, with no match cut in two, so that sums over fixtures add up."""
+
+    @cached_property
+    def fixture(self) -> Array:
+        """Number the matches from 0."""
+        starts = run_starts(self.match)
+        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
+
+    @cached_property
+    def priced(self) -> Array:
+        priced: Array = ~np.isnan(self.market[0])
+        return priced
+
+
+def slices(rows: Rows) -> Iterator[Slice]:
+    """Cut rows into slices that fit the processor's cache. One pass over them feeds every analysis."""
+    if not len(rows):
+        return
+    keys = np.sort(rows.match << 32 | rows.index)
+    match = keys >> 32
+    for index in np.split(keys & 0xFFFFFFFF, np.unique(match.searchsorted(match[::CACHE_ROWS]))[1:]):
+        yield Slice(rows.settlement, index)
+
+
+class Rates:
+    """Counts and sums by group, for rates whose rows may share fixtures.
+
+    Three hundred models on one fixture see one outcome, not three hundred. So intervals use Kish's
+    effective sample size: n squared, over the sum of each fixture's squared number of rows.
+    """
+
+    def __init__(self, groups: int, *names: str) -> None:
+        self.n = np.zeros(groups, np.int64)
+        self.sums = {name: np.zeros(groups) for name in names}
+        self._squares = np.zeros(groups, np.int64)
+
+    def add(self, rows: Slice, group: Array, counted: Array, **values: Array) -> None:
+        groups, fixtures = len(self.n), rows.fixture[-1] + 1
+        # One spare group takes the rows that don't count, which is quicker than leaving them out.
+        group = group if counted.all() else np.where(counted, group, groups)
+        if fixtures == len(rows):
+            n = squares = np.bincount(group, minlength=groups)
+        else:
+            cells = np.bincount(rows.fixture * (groups + 1) + group, minlength=fixtures * (groups + 1))
+            cells = cells.reshape(fixtures, -1)
+            n, squares = cells.sum(axis=0), np.einsum("fg,fg->g", cells, cells)
+        self.n += n[:groups]
+        self._squares += squares[:groups]
+        for name, each in values.items():
+            self.sums[name] += np.bincount(group, each, groups)[:groups]
+
+    def effective(self, group: int) -> float:
+        return int(self.n[group]) ** 2 / max(int(self._squares[group]), 1)
+
+    def mean(self, name: str, group: int) -> float | None:
+        return share(self.sums[name][group], self.n[group])
+
+    def rate(self, name: str, group: int) -> Json:
+        return rate(int(self.sums[name][group]), int(self.n[group]), self.effective(group))
+
+
+def number(value: float | Array) -> float | None:
+    """NaN becomes null. Rounding hides the order in which sums were added."""
+    return None if math.isnan(value) else round(float(value), 10) + 0.0
+
+
+def share(part: float, whole: float) -> float | None:
+    return number(part / whole) if whole else None
+
+
+def rate(count: int, n: int, effective: float | None = None) -> Json:
+    """Give a rate with its count and 95% Wilson interval."""
+    interval = [number(end) for end in wilson(count / n, effective or n)] if n else None
+    return {"count": count, "rate": share(count, n), "interval": interval}
+
+
+def day_text(epoch_day: int) -> str:
+    return str(np.datetime64(int(epoch_day), "D"))
