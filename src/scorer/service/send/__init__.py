@@ -1,0 +1,1 @@
+"""Publishing a history as events."""

@@ -1,0 +1,132 @@
+"""Following Postgres: read it all again, and send what differs from the last reading.
+
+No column is trusted as a cursor, so a transaction that commits late can't be missed, and views and queries
+work as tables do.
+"""
+
+import asyncio
+import dataclasses
+import hashlib
+import os
+import time
+from pathlib import Path
+
+import click
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.scoring.events import PLACE
+from scorer.service.postgres import connected, is_postgres, without_password
+from scorer.service.send.delivery import Target, say, send_history, tell_notes
+from scorer.service.sources import History, SourceRequest, read_history
+
+# Polars' hashes may change with its version. Everything is then sent again, which changes no score.
+_FORMAT = {"scorer_follow_format": "1", "polars": pl.__version__}
+_POLL_SECONDS = 1.0
+_REREAD_SECONDS = 60  # Even if nothing was committed, as a query may depend on the clock or another server.
+
+
+def follow_database(request: SourceRequest, target: Target, state: Path | None) -> None:
+    """Run until interrupted. A failure is fatal in the first pass, and after that is said once and retried."""
+    urls = {source.location for source in request.each_source()}
+    if not all(map(is_postgres, urls)):
+        raise ScorerError("--follow reads Postgres only. Give a postgresql:// URL for each source.")
+    state = state or _default_state(request, target)
+    say(f"Following. Progress is kept in {state}; delete that file to send everything again.")
+    snapshots, read_at, failure = None, 0.0, None
+    while True:
+        pause = _POLL_SECONDS
+        try:
+            latest = [asyncio.run(_snapshot(url)) for url in urls]
+            started = time.monotonic()
+            if latest != snapshots or started - read_at > _REREAD_SECONDS:
+                history = _read(request)
+                pause = max(pause, time.monotonic() - started)  # Rest at least as long as the reading took.
+                if snapshots is None:
+                    tell_notes(history)
+                _send_changes(history, target, state)
+                snapshots, read_at = latest, started
+            failure = None
+        except ScorerError as error:
+            if snapshots is None:
+                raise
+            if str(error) != failure:
+                say(f"{error} Trying again until it works.")
+                failure = str(error)
+        time.sleep(pause)
+
+
+async def _snapshot(url: str) -> str:
+    """Return a text that changes whenever a transaction commits."""
+    async with connected(url) as connection:
+        return str(await connection.fetchval("SELECT pg_current_snapshot()::text", timeout=30))
+
+
+def _read(request: SourceRequest) -> History:
+    history = read_history(request, time.time_ns() // 1_000_000, needs_forecasts=False)
+    for name, columns in history.columns.items():
+        if "match_id" not in columns and not columns.keys() >= {"kickoff", "home_team", "away_team"}:
+            raise ScorerError(
+                f"{name} has no match id, and row numbers shift as it changes. Add --map match_id=COLUMN."
+            )
+    return history
+
+
+def _send_changes(history: History, target: Target, state: Path) -> None:
+    copy_number = pl.int_range(pl.len()).over("kind", "record")
+    digests = {
+        "predictions": _digests(history.predictions, ["match_id", "model"]),
+        "results": _digests(history.results, ["match_id"]),
+        "rejected_records": history.rejected_records.with_columns(copy=copy_number).hash_rows(),
+    }
+    digests["rejects"] = digests["rejected_records"]
+    held = pl.concat(digests.values()).unique().sort().alias("digest")
+    sent = _load(state)
+    if held.equals(sent):
+        return
+    # Forget replaced rows first, or one that changed back after a failed delivery would pass for sent.
+    _save(state, sent.filter(sent.is_in(held.implode())))
+    new = {name: getattr(history, name).filter(~each.is_in(sent.implode())) for name, each in digests.items()}
+    if any(frame.height for frame in new.values()):
+        send_history(dataclasses.replace(history, **new), target)
+    _save(state, held)
+
+
+def _digests(events: pl.DataFrame, rivals: list[str]) -> pl.Series:
+    """Give rival events one digest, so that a change to any sends them all again, in the table's order."""
+    position = pl.int_range(pl.len()).over(rivals)
+    own = events.select(pl.exclude(*PLACE), position=position).hash_rows()
+    return events.select(pl.lit(own).bitwise_xor().over(rivals)).to_series() if events.height else own
+
+
+def _default_state(request: SourceRequest, target: Target) -> Path:
+    sources = [(without_password(source.location), source) for source in request.each_source()]
+    name = hashlib.sha256(repr((sources, request, str(target))).encode()).hexdigest()[:16]
+    return Path(click.get_app_dir("settlement-scorer")) / f"follow-{name}.parquet"
+
+
+def _load(state: Path) -> pl.Series:
+    nothing = pl.Series("digest", dtype=pl.UInt64)
+    if not state.exists():
+        return nothing
+    try:
+        data = state.read_bytes()
+        written = pl.read_parquet_metadata(data)
+        if any(written[key] != value for key, value in _FORMAT.items()):
+            return nothing
+        return pl.read_parquet(data)["digest"]
+    except (OSError, KeyError, pl.exceptions.PolarsError):
+        raise ScorerError(f"{state} is not a file of --follow. Delete it, or give another --state.") from None
+
+
+def _save(state: Path, digests: pl.Series) -> None:
+    draft = state.with_name(state.name + ".new")
+    try:
+        state.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            digests.to_frame().write_parquet(file, metadata=_FORMAT)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(state)
+    except OSError as error:
+        raise ScorerError(f"Progress can't be kept in {state}: {error}. Give another --state.") from None

@@ -1,0 +1,90 @@
+"""Producing records to the source topics, keyed by match."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from aiokafka import AIOKafkaProducer, errors
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+from aiokafka.partitioner import DefaultPartitioner
+
+from scorer.errors import ScorerError
+from scorer.scoring.fields import Kind
+from scorer.service.send.records import Batch
+from scorer.streams.settings import Security
+
+ANSWER_SECONDS = 30  # An idempotent producer would otherwise retry for ever.
+_NEW_TOPIC_PARTITIONS = 4
+
+
+@dataclass(frozen=True)
+class KafkaTarget:
+    broker: str
+    topics: Mapping[Kind, str]
+    security: Security
+
+    def __str__(self) -> str:
+        return f"{' and '.join(self.topics.values())} at {self.broker}"
+
+    async def deliver(self, batches: Iterable[Batch]) -> None:
+        logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # It logs every failed attempt.
+        options = {"bootstrap_servers": self.broker.split(","), **self.security.client_options()}
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS), _started(AIOKafkaAdminClient(**options)) as admin:
+                await self._create_missing_topics(admin)
+            async with _started(
+                AIOKafkaProducer(enable_idempotence=True, max_batch_size=2**19, **options)
+            ) as producer:
+                for kind, records in batches:
+                    async with asyncio.timeout(ANSWER_SECONDS):
+                        await _produce(producer, self.topics[kind], records)
+        except (errors.KafkaError, OSError) as error:
+            raise ScorerError(
+                f"Kafka at {self.broker} did not take the events: {str(error) or 'no answer in time'}. Check that "
+                "it is running, and the --kafka-* settings. For a worker, start the address with http://."
+            ) from None
+
+    async def _create_missing_topics(self, admin: AIOKafkaAdminClient) -> None:
+        existing = await admin.list_topics()
+        for name in (name for name in self.topics.values() if name not in existing):
+            replicas = min(3, len((await admin.describe_cluster())["brokers"]))
+            reply = await admin.create_topics([NewTopic(name, _NEW_TOPIC_PARTITIONS, replicas)])
+            error = errors.for_code(reply.topic_errors[0][1])
+            if error not in (errors.NoError, errors.TopicAlreadyExistsError):
+                raise ScorerError(
+                    f"The topic {name!r} is missing at {self.broker}, and may not be created ({error.__name__}). "
+                    "Create it, or name another with --predictions-topic or --results-topic."
+                )
+
+
+@contextlib.asynccontextmanager
+async def _started(client: Any) -> AsyncIterator[Any]:
+    try:
+        await asyncio.wait_for(client.start(), ANSWER_SECONDS)
+        yield client
+    finally:
+        with contextlib.suppress(TimeoutError, errors.KafkaError):
+            await asyncio.wait_for(
+                client.stop() if isinstance(client, AIOKafkaProducer) else client.close(), 2
+            )
+
+
+async def _produce(producer: AIOKafkaProducer, topic: str, records: pl.DataFrame) -> None:
+    """Partition as Kafka's own clients do, so that a match's corrections keep their order among other producers'."""
+    partitions = sorted(await producer.partitions_for(topic))
+    records = records.select(key=pl.col("match_id").fill_null(""), value="record").cast(pl.Binary)
+    keys, partitioner = records["key"].unique(), DefaultPartitioner()
+    chosen = pl.Series([partitioner(key, partitions, partitions) for key in keys.to_list()])
+    acks = []
+    for (partition,), own in records.group_by(pl.col("key").replace_strict(keys, chosen).alias("partition")):
+        batch = producer.create_batch()
+        for key, value in zip(own["key"].to_list(), own["value"].to_list(), strict=True):
+            while batch.append(key=key, value=value, timestamp=None) is None:
+                acks.append(await producer.send_batch(batch, topic, partition=partition))
+                batch = producer.create_batch()
+        acks.append(await producer.send_batch(batch, topic, partition=partition))
+    await asyncio.gather(*acks)

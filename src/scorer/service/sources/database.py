@@ -1,0 +1,76 @@
+"""A Postgres table or query, copied out in one read-only transaction."""
+
+import asyncio
+import io
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.service.postgres import connected
+from scorer.service.sources.columns import checked_plan
+from scorer.service.sources.request import Source
+from scorer.service.sources.table import Table, picked
+
+if TYPE_CHECKING:
+    from asyncpg import Connection
+
+# Fix the spelling of times and numbers, and the order in which a table without a key is scanned.
+_SETTINGS = """
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 1;
+    SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0"""
+_RELATION = """
+    SELECT c.oid::regclass::text, c.relname,
+           (SELECT string_agg(quote_ident(a.attname), ', '
+                              ORDER BY array_position(i.indkey::int2[], a.attnum))
+            FROM pg_index i JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)
+            WHERE i.indrelid = c.oid AND i.indisprimary)
+    FROM pg_class c WHERE c.oid = coalesce(to_regclass(quote_ident($1)), to_regclass($1))"""
+_RELATIONS = """
+    SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_|^information_schema$'
+    ORDER BY 1 LIMIT 50"""
+
+
+def read_database(source: Source) -> Table:
+    return asyncio.run(_read(source))
+
+
+async def _read(source: Source) -> Table:
+    async with connected(source.location) as connection, connection.transaction(readonly=True):
+        await connection.execute(_SETTINGS)
+        name, query = await _query(connection, source)
+        header = [column.name for column in (await connection.prepare(query)).get_attributes()]
+        plan = checked_plan(name, header, source)
+        nested = {pick.position for pick in plan.picks.values() if pick.steps}
+        wanted = ", ".join(
+            f"to_jsonb(c{index})" if index in nested else f"c{index}" for index in plan.positions
+        )
+        every = ", ".join(f"c{index}" for index in range(len(header)))
+        chunks = io.BytesIO()
+
+        async def keep(chunk: bytes) -> None:
+            chunks.write(chunk)
+
+        await connection.copy_from_query(
+            f"SELECT {wanted} FROM ({query}\n) AS q ({every})", output=keep, format="csv"
+        )
+    schema = {str(position): pl.String for position in plan.positions}
+    frame = pl.read_csv(chunks.getvalue(), has_header=False, schema=schema, raise_if_empty=False)
+    return Table(name, name, plan, picked(plan, frame, 1))
+
+
+async def _query(connection: "Connection", source: Source) -> tuple[str, str]:
+    """Return the source's name and its SQL. Rows go by primary key, so that every run ranks them alike."""
+    if source.query:
+        return "results query" if source.results_only else "query", source.query.strip().rstrip(";")
+    relation = await connection.fetchrow(_RELATION, source.table) if source.table else None
+    if relation is None:
+        found = ", ".join(row[0] for row in await connection.fetch(_RELATIONS)) or "none"
+        missing = f"There is no table {source.table!r}. " if source.table else ""
+        flags = f"{source.flag('table')} NAME or {source.flag('query')} SQL"
+        raise ScorerError(
+            f"{missing}Say what to read with {flags}. The database's tables and views: {found}."
+        )
+    quoted, name, key = relation
+    return name, f"SELECT * FROM {quoted}" + (f" ORDER BY {key}" if key else "")

@@ -1,0 +1,79 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import re
+
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.service.sources.columns import checked_plan, find_header
+from scorer.service.sources.request import Source
+from scorer.service.sources.table import HEADER_SEARCH_ROWS, UNREADABLE, Table, picked
+
+_SEPARATORS = ",;\t|"
+_HEAD_BYTES = 128 * 1024  # The csv module's limit for one cell.
+_WELL_QUOTED = r'(?:"(?:[^"]|"")*+"|[^"{0}\n]*+)(?:[{0}\n]|\r\n|\Z)'
+
+
+def read_delimited(name: str, stem: str, data: bytes, source: Source) -> Table:
+    """Read UTF-8 text. Cells stay text, so that ids keep their digits and a bad cell costs one row."""
+    if b"\n" not in data:
+        data = data.replace(b"\r", b"\n")
+    separator, header, header_lines = _find_header(data, source)
+    plan = checked_plan(name, header, source)
+    if b'"' in data and f'{separator} "'.encode() in data[:_HEAD_BYTES]:
+        data = re.sub(rb'(%b) +"' % re.escape(separator.encode()), rb'\1"', data)
+    overflow = str(len(header))
+    rows = pl.scan_csv(
+        data,
+        has_header=False,
+        separator=separator,
+        skip_lines=header_lines,
+        schema={str(position): pl.String for position in range(len(header) + 1)},
+        missing_columns="insert",
+        extra_columns="ignore",
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    )
+    try:
+        frame = rows.select(*map(str, plan.positions), overflow).collect()
+        cells = picked(plan, frame, header_lines + 1)
+        if b'"' in data and data.count(b"\n") > frame.height + header_lines:  # Some cell spans lines.
+            breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True)).cast(pl.Int64)
+            above = rows.select(breaks.cum_sum() - breaks).collect().to_series()
+            cells = cells.with_columns(pl.col("offset") + above)
+    except pl.exceptions.PolarsError:
+        raise ScorerError(
+            f"{name}, line {_first_badly_quoted_line(data, separator):,}: a quotation mark is out of place. "
+            'Put the whole cell in quotes, and write a quotation mark inside it as "".'
+        ) from None
+    # A stray separator shifts the cells after it, so such a row must not be scored.
+    too_long = frame[overflow].str.contains(r"\S").fill_null(False)
+    if not too_long.any():
+        return Table(name, stem, plan, cells)
+    unreadable = cells.filter(too_long).select(
+        "offset",
+        reason=pl.lit("malformed"),
+        detail=pl.lit(
+            f"The row has more cells than the header. Put a cell that holds {separator!r} in quotes."
+        ),
+        text=pl.concat_str(*plan.picks, separator=separator, ignore_nulls=True),
+    )
+    return Table(name, stem, plan, cells.filter(~too_long), unreadable.cast(UNREADABLE))
+
+
+def _find_header(data: bytes, source: Source) -> tuple[str, list[str], int]:
+    """Return the separator, the header, and the number of the header's last line."""
+    head = data[: _HEAD_BYTES - 1].decode(errors="ignore").replace("\r", "")
+    candidates = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
+        for _, row in zip(range(HEADER_SEARCH_ROWS), reader, strict=False):
+            candidates.append((separator, row, reader.line_num))
+    return candidates[find_header([row for _, row, _ in candidates], source)]
+
+
+def _first_badly_quoted_line(data: bytes, separator: str) -> int:
+    good = re.match(f"(?:{_WELL_QUOTED.format(re.escape(separator))})*+".encode(), data)
+    return data.count(b"\n", 0, good.end() if good else 0) + 1

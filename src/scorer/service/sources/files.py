@@ -1,0 +1,129 @@
+"""Opening a file or standard input, and telling its format from its content."""
+
+import codecs
+import io
+import re
+import sys
+from pathlib import Path, PurePath
+
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.service.postgres import without_password
+from scorer.service.sources.columns import checked_plan
+from scorer.service.sources.delimited import read_delimited
+from scorer.service.sources.json_records import read_json
+from scorer.service.sources.request import Source
+from scorer.service.sources.table import Table, picked
+from scorer.service.sources.text import as_utf8
+
+MAX_EXPANDED_BYTES = 2 * 1024**3
+_CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
+_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_JSON = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[{\]])")
+
+
+def read_file(source: Source) -> list[Table]:
+    if source.location == "-":
+        return _read("stdin", sys.stdin.buffer.read(), source)
+    # A name that is not UTF-8 could be neither shown nor used for a model.
+    name = source.location.encode(errors="replace").decode()
+    if re.match(r"[\w+]+://", name):
+        raise ScorerError(f"{name.partition('//')[0]}// is no source. Give a file or a postgresql:// URL.")
+    try:
+        data = Path(source.location).read_bytes()
+    except OSError as error:
+        raise ScorerError(f"{without_password(name)} can't be read: {error.strerror}.") from None
+    return _read(name, data, source)
+
+
+def _read(name: str, data: bytes, source: Source) -> list[Table]:
+    data = _decompressed(name, data)
+    if not data.startswith(_ZIP):
+        return _read_format(name, data, source)
+    members = _unzipped(name, data)
+    return [table for member, content in members.items() for table in _read_format(member, content, source)]
+
+
+def _read_format(name: str, data: bytes, source: Source) -> list[Table]:
+    path = PurePath(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name, flags=re.IGNORECASE))
+    if data.startswith((_ZIP, _OLD_EXCEL)):
+        from scorer.service.sources.workbook import read_workbook
+
+        return read_workbook(name, path.stem, data, source)
+    if data.startswith(_PARQUET):
+        return [_read_parquet(name, path.stem, data, source)]
+    named_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # JSON is UTF-8, so a bad byte costs one record, as it does in a topic.
+    if source.encoding or is_utf16 or not (named_json or _JSON.match(data)):
+        data = as_utf8(name, data, source.encoding)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data or data.isspace():
+        raise ScorerError(f"{name} is empty.")
+    if re.match(rb"\s*<(!doctype|html|\?xml)", data, flags=re.IGNORECASE):
+        raise ScorerError(
+            f"{name} is an HTML or XML page, not a table. A failed download leaves such a file."
+        )
+    if b"\0" in data[:16]:
+        raise ScorerError(
+            f"{name} is not CSV, JSON, Parquet or a spreadsheet. If it is text, give its --encoding."
+        )
+    read = read_json if named_json or _JSON.match(data) else read_delimited
+    return [read(name, path.stem, data, source)]
+
+
+def _read_parquet(name: str, stem: str, data: bytes, source: Source) -> Table:
+    try:
+        rows = pl.scan_parquet(data)
+        plan = checked_plan(name, rows.collect_schema().names(), source)
+        frame = rows.select(pl.nth(position).alias(str(position)) for position in plan.positions).collect()
+        return Table(name, stem, plan, picked(plan, frame, 1))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise ScorerError(f"{name} can't be read as Parquet: {str(error).splitlines()[0]}") from None
+
+
+def _decompressed(name: str, data: bytes) -> bytes:
+    codec = next((codec for magic, codec in _CODECS.items() if data.startswith(magic)), None)
+    if codec is None:
+        return data
+    import cramjam
+
+    try:
+        return bytes(getattr(cramjam, codec).decompress(data, max_output_size=MAX_EXPANDED_BYTES))
+    except cramjam.OutputLimitExceededError:
+        raise _too_large(name) from None
+    except cramjam.DecompressionError as error:
+        raise ScorerError(f"{name} is damaged or cut short ({codec}: {error}).") from None
+
+
+def _unzipped(name: str, data: bytes) -> dict[str, bytes]:
+    """Return the files of an archive. A spreadsheet, which is an archive too, stays whole."""
+    import lzma
+    import zipfile
+    import zlib
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if sum(member.file_size for member in archive.infolist()) > MAX_EXPANDED_BYTES:
+            raise _too_large(name)
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            return {name: data}
+        wanted = [member for member in archive.namelist() if not re.search(r"/$|(^|/)\.", member)]
+        if not wanted:
+            raise ScorerError(f"{name} is empty.")
+        return {f"{name}/{member}": archive.read(member) for member in wanted}
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+        RuntimeError,
+        ValueError,
+        EOFError,
+        OSError,
+    ) as error:
+        raise ScorerError(f"{name} can't be unpacked: {error}.") from None
+
+
+def _too_large(name: str) -> ScorerError:
+    return ScorerError(f"{name} expands to over {MAX_EXPANDED_BYTES:,} bytes. Unpack it first, or split it.")

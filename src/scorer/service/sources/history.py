@@ -1,0 +1,104 @@
+"""Reading all the sources of a request as one history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.service.postgres import is_postgres
+from scorer.service.sources import dating, notes
+from scorer.service.sources.columns import find_column, no_forecast
+from scorer.service.sources.files import read_file
+from scorer.service.sources.notes import Note
+from scorer.service.sources.request import Source, SourceRequest
+from scorer.service.sources.rows import read_rows
+from scorer.service.sources.table import Table
+
+
+@dataclass(frozen=True)
+class History:
+    """Validated events. An event's `partition` is its source's index in `columns`, and `offset` its line."""
+
+    predictions: pl.DataFrame
+    results: pl.DataFrame
+    rejects: pl.DataFrame  # source, line, kind, reason, detail
+    rejected_records: pl.DataFrame  # kind, match_id, record: the same rows, as they are sent
+    columns: dict[str, dict[str, str]]  # For each source, the column taken for each field.
+    notes: list[Note]
+    stored_hits: pl.DataFrame | None  # partition, offset, hit
+    listed_matches: pl.Series | None  # The ids in the sources of results alone, whatever the period.
+
+
+def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = True) -> History:
+    read = [(source, table) for source in request.each_source() for table in _read(source)]
+    tables = [table for _, table in read]
+    _check_maps(request, read)
+    if needs_forecasts and not any(table.plan.has_forecast for table in tables):
+        raise ScorerError(f"{tables[0].name} {no_forecast(tables[0].plan)}")
+    parts = [
+        read_rows(table, partition, source.results_only, request.date_order, now_ms)
+        for partition, (source, table) in enumerate(read)
+    ]
+    predictions = pl.concat(part.predictions for part in parts)
+    as_written = pl.concat(part.results for part in parts)
+    results = dating.dated_results(as_written, predictions, now_ms)
+    rejects = pl.concat(part.rejects for part in parts)
+    without_outcome = pl.concat(part.settled_without_outcome for part in parts)
+    undated_matches = 0
+    if request.since or request.until:
+        times = dating.match_times(results, predictions)
+        undated_matches = times["time"].null_count()
+        kept = times.filter(dating.in_period(pl.col("time"), request.since, request.until))["match_id"]
+        predictions, as_written, results, without_outcome = (
+            frame.filter(pl.col("match_id").is_in(kept.implode()))
+            for frame in (predictions, as_written, results, without_outcome)
+        )
+        # A bad row that can't be dated may belong to the period, so it still counts.
+        rejects = rejects.join(times, on="match_id", how="left", maintain_order="left").filter(
+            dating.in_period(pl.coalesce("time", "kickoff"), request.since, request.until).fill_null(True)
+        )
+    names = [table.name for table in tables]
+    hits = [part.stored_hits for part in parts if part.stored_hits is not None]
+    listed = [part.results for part, table in zip(parts, tables, strict=True) if not table.plan.has_forecast]
+    return History(
+        predictions,
+        results,
+        rejects.select("source", "line", "kind", "reason", "detail"),
+        rejects.select("kind", "match_id", "record"),
+        {
+            table.name: {name: pick.path.strip() for name, pick in table.plan.picks.items()}
+            for table in tables
+        },
+        [
+            *notes.about_columns(tables, predictions, results),
+            *notes.about_conflicts(names, as_written),
+            *notes.about_missing_outcomes(names, without_outcome),
+            *notes.about_undated(results),
+            *notes.about_period(undated_matches),
+        ],
+        pl.concat(hits) if hits else None,
+        pl.concat(listed)["match_id"].unique() if listed else None,
+    )
+
+
+def _read(source: Source) -> list[Table]:
+    if not is_postgres(source.location):
+        return read_file(source)
+    from scorer.service.sources.database import read_database
+
+    return [read_database(source)]
+
+
+def _check_maps(request: SourceRequest, read: Sequence[tuple[Source, Table]]) -> None:
+    """A mapped column may be missing from some sources, but one that is in none is a mistake."""
+    for flag, field_map in (("--map", request.field_map), ("--results-map", request.results_map)):
+        tables = [table for source, table in read if source.results_only or flag == "--map"]
+        for name, path in field_map.items():
+            if path and not any(find_column(table.plan.header, path) for table in tables):
+                found = (
+                    f"{tables[0].name} has no such column. {tables[0].plan.listing()}"
+                    if tables
+                    else "no --results."
+                )
+                raise ScorerError(f"{flag} {name}={path}: {found}")

@@ -1,0 +1,99 @@
+"""Numbers and dates as people and spreadsheets write them, respelled as the validator reads them.
+
+Whatever is not understood stays as it is, for the validator to reject with its reason.
+"""
+
+import polars as pl
+
+from scorer.errors import ScorerError
+from scorer.scoring import fields
+from scorer.service.sources.columns import SETTLING_FIELDS
+from scorer.service.sources.request import DateOrder
+from scorer.service.sources.table import Table
+
+_NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, "confidence")
+_NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N", "-"]
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_STANDARD_TIME = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.+Z-]*)?|[0-9]+)$"
+_WRITTEN_TIME = (
+    r"^(?<a>[0-9]{1,4}|[a-z]{3,9})[./ -]+(?<b>[0-9]{1,2}|[a-z]{3,9})[./, -]+(?<c>[0-9]{1,4})"
+    r"(?:[ t,]+(?<hour>[0-9]{1,2})(?<rest>:[0-9:.]+) ?(?<half>[ap]m)? ?(?:utc|gmt|z|(?<zone>[+-][0-9:]+))?)?$"
+)
+_FIRST_YEAR_OF_THE_1900S = 90
+
+
+def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
+    cells = table.cells
+    if table.is_json and not (date_order or table.plan.layout.date_order):
+        return cells  # JSON holds events, and gets the verdicts that a worker would give.
+    text = [name for name, dtype in cells.schema.items() if dtype == pl.String]
+    numbers = [name for name in text if name.partition(" ")[0] in _NUMBERS]
+    times = [name for name in text if name in fields.TIMES]
+    words = [name for name in text if name in ("label", "revision", *SETTLING_FIELDS) and name not in numbers]
+    # A clean column, which is the usual case, costs one pass.
+    read = cells.select(
+        pl.col(numbers).cast(pl.Float64, strict=False),
+        pl.col(times).str.contains(_STANDARD_TIME),
+        pl.col(words).is_in(_NO_VALUE),
+    )
+    odd_times = [name for name in times if not read[name].all()]
+    return cells.with_columns(
+        *(
+            read[name] if read[name].null_count() == cells[name].null_count() else _number(name)
+            for name in numbers
+        ),
+        *(_given(name) for name in words if read[name].any()),
+        *_times(table, odd_times, date_order),
+    )
+
+
+def _given(name: str) -> pl.Expr:
+    text = pl.col(name).str.strip_chars()
+    return pl.when(~text.is_in(_NO_VALUE)).then(text)
+
+
+def _number(name: str) -> pl.Expr:
+    with_point = _given(name).str.replace(r"^([+-]?[0-9]*),([0-9]+([eE][+-]?[0-9]+)?\s*%?)$", "${1}.${2}")
+    return with_point.str.replace(r"^([0-9.]+)\s*%$", "${1}e-2")
+
+
+def _times(table: Table, names: list[str], date_order: DateOrder | None) -> list[pl.Expr]:
+    """Respell the dates of these columns. One order of day and month holds for them all."""
+    if not names:
+        return []
+    written = pl.concat(table.cells.select(text=_given(name), offset="offset") for name in names)
+    written = written.drop_nulls().unique("text", keep="first", maintain_order=True)
+    parts = written.with_columns(parts=pl.col("text").str.to_lowercase().str.extract_groups(_WRITTEN_TIME))
+    parts = parts.unnest("parts").drop_nulls("a")
+    a, b, c, hour = (pl.col(part).cast(pl.Int32, strict=False) for part in ("a", "b", "c", "hour"))
+    year_first = pl.col("a").str.contains(r"^[0-9]{4}$")
+    open_to_both = parts.filter(~year_first & (a != b)).select("text", "offset", a, b)
+    day_first = (date_order or _date_order(table, open_to_both)) == "dmy"
+    month_leads = a.is_null() | (b.is_not_null() & ~year_first & (not day_first))
+    month = pl.when(month_leads).then("a").otherwise("b").str.head(3)
+    month = month.replace(_MONTHS, [str(number) for number in range(1, 13)])
+    day = pl.when(year_first).then(c).when(month_leads).then(b).otherwise(a)
+    century = pl.when(c >= 100).then(0).when(c >= _FIRST_YEAR_OF_THE_1900S).then(1900).otherwise(2000)
+    year = pl.when(year_first).then(a).otherwise(c + century)
+    hour = pl.coalesce(hour % 12 + 12 * (pl.col("half") == "pm").cast(pl.Int32), hour)
+    day_text = pl.format("{}-{}-{}", year, month.str.zfill(2), day.cast(pl.String).str.zfill(2))
+    zone = pl.col("zone").fill_null("")
+    clock = pl.format("T{}{}{}", hour.cast(pl.String).str.zfill(2), "rest", zone).fill_null("")
+    is_a_date = day_text.str.to_date("%Y-%m-%d", strict=False).is_not_null()
+    standard = parts.select("text", standard=pl.when(is_a_date).then(day_text + clock)).drop_nulls()
+    return [_given(name).replace(standard["text"], standard["standard"]) for name in names]
+
+
+def _date_order(table: Table, dates: pl.DataFrame) -> DateOrder:
+    day_first = dates.filter(pl.col("a").is_between(13, 31) & (pl.col("b") <= 12))
+    month_first = dates.filter(pl.col("b").is_between(13, 31) & (pl.col("a") <= 12))
+    either = dates.filter(pl.col("a") <= 12, pl.col("b") <= 12)
+    if day_first.is_empty() != month_first.is_empty():
+        return "dmy" if month_first.is_empty() else "mdy"
+    if table.plan.layout.date_order or either.is_empty():
+        return table.plan.layout.date_order or "dmy"
+    text, line, _, _ = either.row(0)
+    raise ScorerError(
+        f"{table.name}, line {line:,}: the date {text!r} could be day first or month first. "
+        "Say which with --date-order dmy or --date-order mdy."
+    )

@@ -1,0 +1,22 @@
+"""Bytes as UTF-8, whatever they were saved in."""
+
+import codecs
+
+from scorer.errors import ScorerError
+
+_WINDOWS_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251"]  # With more to choose from, guesses go wrong.
+
+
+def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
+    if data.isascii() and not encoding:
+        return data
+    try:
+        text = data.decode(encoding or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        from charset_normalizer import from_bytes
+
+        guess = None if encoding else from_bytes(data, cp_isolation=_WINDOWS_ENCODINGS, threshold=1).best()
+        if guess is None:
+            raise ScorerError(f"{name} can't be read as text: {error}. Give its --encoding.") from None
+        return guess.output().removeprefix(codecs.BOM_UTF8)
+    return (text.encode() if encoding else data).removeprefix(codecs.BOM_UTF8)

@@ -1,0 +1,28 @@
+"""Reading sources and scoring them, as an audit does."""
+
+from scorer.scoring.book import Book
+from scorer.scoring.report import part, report
+from scorer.service.sources import SourceRequest, read_history
+
+NOW_MS = 1_798_761_600_000  # 2027-01-01
+
+
+def read(*sources, results=(), **options):
+    request = SourceRequest(tuple(map(str, sources)), tuple(map(str, results)), **options)
+    return read_history(request, NOW_MS)
+
+
+def scored(history, window="all"):
+    book = Book()
+    book.add("prediction", history.predictions)
+    book.add("result", history.results)
+    return report([part(book, window)], book.rules, rejected=history.rejects.height)
+
+
+def states(history):
+    return {state: count for state, count in scored(history)["accounting"].items() if count}
+
+
+def content(history):
+    """The events, wherever in the source they stood."""
+    return [frame.drop("partition", "offset").rows() for frame in (history.predictions, history.results)]
