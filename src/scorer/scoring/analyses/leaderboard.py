@@ -15,7 +15,6 @@ from scorer.scoring.intervals import margin_of_mean
 from scorer.scoring.rows import Rows
 from scorer.scoring.tally import KINDS
 
-_MOST_ROUNDS, _SETTLED = 50, 1e-6
 _NO_GAP: Json = {"n": 0, "gap": None, "interval": None}
 
 
@@ -67,10 +66,11 @@ def _ranked(cards: dict[str, Json], gaps: dict[str, Json]) -> list[Json]:
 def _without_market(rows: Rows, of_kind: Array) -> tuple[str, dict[str, Json]]:
     names = rows.settlement.models.texts.to_list()
     model, match, loss = rows.model[of_kind], rows.match[of_kind], rows.log_loss[of_kind]
-    shared = np.bincount(match).take(match) > 1
+    others = np.bincount(match).take(match) - 1
+    shared = others > 0
     if shared.mean() >= 0.5:
-        yardstick, model, match, loss = "field", model[shared], match[shared], loss[shared]
-        gap = loss - _difficulty(model, match, loss)
+        others_loss = np.bincount(match, loss).take(match) - loss
+        yardstick, model, gap = "field", model[shared], loss[shared] - others_loss[shared] / others[shared]
     else:
         yardstick, gap = (
             "base_rates",
@@ -83,19 +83,3 @@ def _without_market(rows: Rows, of_kind: Array) -> tuple[str, dict[str, Json]]:
         name: {"n": int(count), "gap": number(value), "interval": interval(number(value), number(margin))}
         for name, count, value, margin in zip(names, n, mean, margins, strict=True)
     }
-
-
-def _difficulty(model: Array, match: Array, loss: Array) -> Array:
-    """Return what the average model would lose on each row's fixture.
-
-    Fit loss = the model's skill + the fixture's difficulty, by alternating means. A plain mean of those who
-    covered a fixture would flatter a model whose rivals were weak.
-    """
-    per_model, per_match = np.maximum(np.bincount(model), 1), np.maximum(np.bincount(match), 1)
-    skill = np.zeros(len(per_model))
-    for _ in range(_MOST_ROUNDS):
-        difficulty: Array = (np.bincount(match, loss - skill.take(model)) / per_match).take(match)
-        before, skill = skill, np.bincount(model, loss - difficulty) / per_model
-        if np.abs(skill - before).max() < _SETTLED:
-            break
-    return difficulty

@@ -55,7 +55,7 @@ def _results(results: list[Json], address: Address) -> Table:
     ]
     titles = ("Status", "Score", "Outcome", "Revision", "Reported", "State", "Why")
     header = [
-        Column(title, numeric=False, minor=title in ("Revision", "Reported", "Outcome")) for title in titles
+        Column(title, numeric=False, minor=title in ("Revision", "Reported", "Score")) for title in titles
     ]
     return Table("Highest ranked first", header, rows, wide=True, links=address.more_rows(len(results)))
 

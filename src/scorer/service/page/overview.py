@@ -20,7 +20,7 @@ _HIGHEST_FIRST = ("n", "accuracy", "draw_floor", "drift")
 
 def as_paged(card: Json) -> Json:
     """Show the draw floor as the alerts judge it: on the latest predictions, whatever the window."""
-    return card | {"draw_floor": card["draw_floor"] | card["draw_floor"]["latest"]}
+    return card | {"draw_floor": card["draw_floor"] | card["draw_floor"]["latest"] | {"live": True}}
 
 
 def overview(report: Json, rejects: list[Json], address: Address) -> View:
@@ -39,8 +39,8 @@ def overview(report: Json, rejects: list[Json], address: Address) -> View:
     ]
     sections = [
         Section("leaderboard", "Leaderboard", _leaderboards(report, address)),
-        Section("pool", "All models together", [card_blocks.headline(pool), *pooled, _accounting(report)]),
         latest_rejects,
+        Section("pool", "All models together", [card_blocks.headline(pool), *pooled, _accounting(report)]),
     ]
     return View("All models", scope(report), findings(report, active_only=True), sections, has_windows=True)
 
@@ -48,7 +48,7 @@ def overview(report: Json, rejects: list[Json], address: Address) -> View:
 def _leaderboards(report: Json, address: Address) -> list[Block]:
     boards, cards = leaderboard(report), report["models"]
     wanted = address.query.get("q", "").strip().casefold()
-    tables: list[Block] = []
+    tables: list[Table] = []
     for kind in filter(boards.__contains__, KINDS):
         header = leaderboard_columns(boards[kind]["yardstick"])
         entries = [entry for entry in boards[kind]["models"] if wanted in entry["model"].casefold()]
@@ -62,10 +62,11 @@ def _leaderboards(report: Json, address: Address) -> list[Block]:
         columns = [_sortable(name, column, key, descending, address) for name, column in header.items()]
         if entries:
             note = leaderboard_note(boards[kind])
+            note = "" if note in (table.note for table in tables) else note
             tables.append(
                 Table(KINDS[kind], columns, rows, note, wide=True, links=address.more_rows(len(entries)))
             )
-    return tables or ["No model has that in its name."]
+    return [*tables] or ["No model has that in its name."]
 
 
 def _first_order(key: str) -> str:

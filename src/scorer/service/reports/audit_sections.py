@@ -4,7 +4,18 @@ from scorer.service.reports import card_blocks
 from scorer.service.reports.audit_findings import comparison_sentence
 from scorer.service.reports.audit_provenance import columns_taken, what_was_scored
 from scorer.service.reports.card_blocks import bin_name, rate_cells
-from scorer.service.reports.document import Block, Cell, Chart, Charts, Point, Section, Series, Table, columns
+from scorer.service.reports.document import (
+    Block,
+    Cell,
+    Chart,
+    Charts,
+    Column,
+    Point,
+    Section,
+    Series,
+    Table,
+    columns,
+)
 from scorer.service.reports.leaderboard import leaderboard_columns, leaderboard_note, leaderboard_row
 from scorer.service.reports.plots import epoch_day
 from scorer.service.reports.wording import KINDS, Json, counted, percent, score, signed
@@ -134,7 +145,7 @@ def _confidence(confidence: Json) -> list[Block]:
         for level in levels
     ]
     basis = "Confidence" if confidence["basis"] == "confidence" else "Chance of the pick"
-    header = columns(basis, "Rows", "Draws", "95% interval", "Hits", "95% interval")
+    header = [*columns(basis, "Rows", "Draws", "95% interval", "Hits"), Column("95% interval", minor=True)]
     return [Table("Picks of home or away alone, by confidence", header, rows, wide=True)]
 
 
@@ -173,8 +184,10 @@ def _loss_chart(kind: str, rows: list[Json]) -> Chart:
             Point(epoch_day(day), loss, f"{day}: {score(loss)}") for day, loss in pairs if loss is not None
         ]
 
+    # The market's line can stand beside the models' only where nearly all their rows have odds.
+    comparable = [row["market"]["log_loss"] if row["market"]["n"] >= 0.9 * row["n"] else None for row in rows]
     model = Series(kind, points([row["log_loss"] for row in rows]))
-    market = Series("Market", points([row["market"]["log_loss"] for row in rows]), "second")
+    market = Series("Market", points(comparable), "second")
     return Chart("Log loss", [model, market] if market.points else [model], "day", "number")
 
 

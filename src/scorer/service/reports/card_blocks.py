@@ -171,15 +171,10 @@ def reliability_blocks(card: Json, reliability: Json) -> list[Block]:
         for each in bins
     ]
     header = [Column("Class", numeric=False), *columns("Bin", "Rows", "Forecast", "Observed", "95% interval")]
-    # Shared fixtures raise the noise by an amount that a card does not know.
-    noise = (
-        f", where chance alone gives about {score(card['ece_noise'])}"
-        if card["n"] == card["fixtures"]
-        else ""
-    )
     return [
         "How often each outcome happened against the chance it was given, with 95% intervals. "
-        f"In calibrated forecasts the two agree. The mean error is {score(card['ece'])}{noise}.",
+        f"In calibrated forecasts the two agree. The mean error is {score(card['ece'])}, "
+        f"where chance alone gives about {score(card['ece_noise'])}.",
         Charts(charts),
         Table("Reliability by bin", header, rows, folded=True),
     ]

@@ -31,6 +31,10 @@ class Column(NamedTuple):
     link: str | None = None
     order: Literal["ascending", "descending"] | None = None
 
+    @property
+    def style(self) -> str:
+        return ("number" if self.numeric else "words") + " minor" * self.minor
+
 
 @dataclass(frozen=True)
 class Table:
@@ -48,7 +52,7 @@ class Point(NamedTuple):
     y: float
     hint: str
     interval: Sequence[float] | None = None
-    rows: int | None = None
+    rows: int = 0
 
 
 class Series(NamedTuple):

@@ -5,14 +5,29 @@ One fault that hits many models is one finding, which lists them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, product
 
-from scorer.service.reports.wording import CAUSES, Json, counted, listed, percent, score, signed, signed_range
+from scorer.service.reports.wording import (
+    CAUSES,
+    KINDS,
+    Json,
+    counted,
+    listed,
+    percent,
+    score,
+    signed,
+    signed_range,
+)
 
 SEVERITIES = ("critical", "warning", "info")
 # The findings that fail `scorer audit --check`.
 FAILS_CHECK = frozenset({"draw_floor_breached", "draw_floor_below", "drift", "too_few"})
 
+_FLOOR_FAULTS = {
+    "breached": ("critical", "breaches", "breach"),
+    "below": ("warning", "is below", "are below"),
+}
 _FLOOR_ADVICE = {
     "label": "Send p_home, p_draw and p_away, and derive the label from them. The draw is almost never the "
     "favourite, so a label alone hides it.",
@@ -64,41 +79,37 @@ def _among(names: Sequence[str]) -> str:
 
 def _floor_evidence(card: Json) -> str:
     floor = card["draw_floor"]
-    results = f"{percent(card['classes']['draw']['actual'] / card['n'])} of results and " if card["n"] else ""
     if floor["emission"] >= floor["floor"]:
         return (
             f"the latest 100 predictions give the draw far less than the floor of {percent(floor['floor'])}"
         )
-    given = "the forecast probability" if floor["kind"] == "probability" else "picks"
+    results = f"{percent(card['classes']['draw']['actual'] / card['n'])} of results and " if card["n"] else ""
+    given = "forecast probability" if floor["kind"] == "probability" else "picks"
     return (
-        f"draws are {results}{percent(floor['emission'])} of {given}, "
+        f"draws are {results}{percent(floor['emission'])} of {'the latest ' * floor.get('live', False)}{given}, "
         f"against a floor of {percent(floor['floor'])}"
     )
 
 
 def _draw_floors(report: Json) -> Iterator[Json]:
     models, pool = report["models"], report["overall"]
-    for state, severity, singular, plural in (
-        ("breached", "critical", "breaches", "breach"),
-        ("below", "warning", "is below", "are below"),
-    ):
-        code = f"draw_floor_{state}"
-        if pool["draw_floor"]["state"] == state and len(models) > 1:
-            text = f"All models together {plural} the draw floor: {_floor_evidence(pool)}."
-            yield finding(severity, code, text, _FLOOR_ADVICE[pool["draw_floor"]["kind"]])
-        for kind, advice in _FLOOR_ADVICE.items():
-            emissions = {
-                name: floor["emission"]
-                for name, card in models.items()
-                if (floor := card["draw_floor"])["state"] == state and floor["kind"] == kind
-            }
-            if names := sorted(emissions, key=emissions.__getitem__):
-                worst = f". For {names[0]}," if len(names) > 1 else ":"
-                text = (
-                    f"{_subject(names, singular, plural)} the draw floor{_among(names)}"
-                    f"{worst} {_floor_evidence(models[names[0]])}."
-                )
-                yield finding(severity, code, text, advice, names)
+    for (state, (severity, singular, plural)), kind in product(_FLOOR_FAULTS.items(), _FLOOR_ADVICE):
+        floors = {
+            name: floor
+            for name, card in models.items()
+            if (floor := card["draw_floor"])["state"] == state and floor["kind"] == kind
+        }
+        names = sorted(floors, key=lambda name: floors[name]["emission"])
+        found = partial(finding, severity, f"draw_floor_{state}", advice=_FLOOR_ADVICE[kind])
+        one_is_the_pool = len(names) == 1 and floors[names[0]]["emission"] == pool["draw_floor"]["emission"]
+        if (pool["draw_floor"]["state"], pool["draw_floor"]["kind"]) == (state, kind) and not one_is_the_pool:
+            yield found(
+                f"{KINDS.get(kind, 'Picks')} of all models together {plural} the draw floor: {_floor_evidence(pool)}."
+            )
+        if names:
+            worst = f". For {names[0]}," if len(names) > 1 else ":"
+            subject = f"{_subject(names, singular, plural)} the draw floor{_among(names)}"
+            yield found(f"{subject}{worst} {_floor_evidence(models[names[0]])}.", models=names)
 
 
 def _new_breaches(report: Json) -> Iterator[Json]:
@@ -265,5 +276,5 @@ def _blind_spots(report: Json) -> Iterator[Json]:
             "info",
             "unseen_by_drift",
             f"The drift alarm cannot see {unseen['drift']:,} of {counted(models, 'model')}.",
-            "It needs settled forecasts with probabilities.",
+            "Send probabilities. The alarm starts with their first results.",
         )

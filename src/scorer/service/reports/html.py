@@ -2,15 +2,16 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from scorer.service.reports.document import Cell, Table, as_cell
-from scorer.service.reports.plots import chart_svg, marks_svg
-from scorer.service.reports.wording import ALL_CLEAR
+from scorer.service.reports.document import Table, as_cell
+from scorer.service.reports.plots import chart_svg, column_svg
+from scorer.service.reports.wording import ALL_CLEAR, counted
 
 
 def render_html(template: str, **values: object) -> str:
@@ -35,13 +36,16 @@ def _digest(name: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
 
 
-def _drawn_rows(table: Table) -> tuple[list[list[tuple[Cell, Markup]]], list[bool]]:
-    """Give each cell beside its mark, if it has one, and tell which columns have marks."""
-    by_column = [[as_cell(value) for value in column] for column in zip(*table.rows, strict=True)]
-    drawn = [zip(cells, marks_svg([cell.mark for cell in cells]), strict=True) for cells in by_column]
-    return [list(row) for row in zip(*drawn, strict=True)], [
-        any(cell.mark for cell in cells) for cells in by_column
-    ]
+def _unbroken(text: str) -> Markup:
+    """Keep a line from breaking at the hyphens of a date."""
+    return Markup(re.sub(r"\d{4}-\d\d-\d\d", r"<time>\g<0></time>", str(escape(text))))
+
+
+def _drawings(table: Table) -> dict[int, list[Markup]]:
+    """Give the marks or bars, row by row, of each column that has any."""
+    by_column = ([*map(as_cell, column)] for column in zip(*table.rows, strict=True))
+    drawn = {index: column_svg(cells) for index, cells in enumerate(by_column)}
+    return {index: drawings for index, drawings in drawn.items() if any(drawings)}
 
 
 @cache
@@ -58,8 +62,11 @@ def _environment() -> Environment:
         ALL_CLEAR=ALL_CLEAR,
         asset=_asset,
         chart_svg=chart_svg,
-        drawn_rows=_drawn_rows,
+        counted=counted,
+        as_cell=as_cell,
+        drawings=_drawings,
         kind_of=lambda block: type(block).__name__,
+        unbroken=_unbroken,
         policy=content_security_policy,
     )
     return environment

@@ -6,7 +6,7 @@ from scorer.service.reports.card_blocks import drift_cell, floor_cell
 from scorer.service.reports.document import Cell, Column, Mark
 from scorer.service.reports.wording import ABSENT, Json, percent, score, signed
 
-YARDSTICKS = {"market": "the market", "field": "the average model", "base_rates": "the base rates"}
+YARDSTICKS = {"market": "the market", "field": "the other models", "base_rates": "the base rates"}
 
 
 def leaderboard_columns(yardstick: str | None) -> dict[str, Column]:
