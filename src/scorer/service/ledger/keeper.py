@@ -42,7 +42,7 @@ class LedgerStatus:
 async def keep_ledger(url: str, deployment: str, read: Read, status: LedgerStatus) -> None:
     """Run until cancelled. Only a malformed URL raises; any other failure is logged once and retried."""
     checked_url(url)
-    failure = None
+    failing = False
     while True:
         status.fall_behind()
         try:
@@ -53,15 +53,15 @@ async def keep_ledger(url: str, deployment: str, read: Read, status: LedgerStatu
                 position = _Position()
                 while True:
                     await _catch_up(connection, deployment, read, position, status)
-                    if failure:
+                    if failing:
                         log.info("The ledger has caught up.")
-                        failure = None
+                        failing = False
                     await asyncio.sleep(PAUSE_SECONDS)
         except ScorerError as error:
             status.fall_behind()
-            if str(error) != failure:
+            if not failing:
                 log.warning("The ledger is behind, and scoring goes on. %s", error)
-                failure = str(error)
+            failing = True
         await asyncio.sleep(PAUSE_SECONDS)
 
 

@@ -8,6 +8,7 @@ import asyncio
 import dataclasses
 import hashlib
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -33,8 +34,9 @@ def follow_database(request: SourceRequest, target: Target, state: Path | None) 
         raise ScorerError("--follow reads Postgres only. Give a postgresql:// URL for each source.")
     state = state or _default_state(request, target)
     say(f"Following. Progress is kept in {state}; delete that file to send everything again.")
+    stops = _stop_requests()
     snapshots, read_at, failure = None, 0.0, None
-    while True:
+    while not stops:
         pause = _POLL_SECONDS
         try:
             latest = [asyncio.run(_snapshot(url)) for url in urls]
@@ -53,7 +55,20 @@ def follow_database(request: SourceRequest, target: Target, state: Path | None) 
             if str(error) != failure:
                 say(f"{error} Trying again until it works.")
                 failure = str(error)
-        time.sleep(pause)
+        time.sleep(0 if stops else pause)
+
+
+def _stop_requests() -> list[int]:
+    """A first signal lets the pass finish, so that nothing is sent twice. A second ends the process."""
+    received: list[int] = []
+
+    def note(number: int, _frame: object) -> None:
+        received.append(number)
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, note)
+    return received
 
 
 async def _snapshot(url: str) -> str:
@@ -96,7 +111,7 @@ def _digests(events: pl.DataFrame, rivals: list[str]) -> pl.Series:
     """Give rival events one digest, so that a change to any sends them all again, in the table's order."""
     position = pl.int_range(pl.len()).over(rivals)
     own = events.select(pl.exclude(*PLACE), position=position).hash_rows()
-    return events.select(pl.lit(own).bitwise_xor().over(rivals)).to_series() if events.height else own
+    return events.with_columns(own=own).select(pl.col("own").bitwise_xor().over(rivals)).to_series()
 
 
 def _default_state(request: SourceRequest, target: Target) -> Path:

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+from tests.service.ledger.writing import write_ledger
+from tests.service.sources.tables import execute
+from tests.support.histories import book_of, forecast
+from tests.support.postgres import fetch
+
+
+def test_a_version_1_ledger_takes_newer_rows_and_keeps_its_own_against_older_ones(postgres):
+    url = execute(postgres.new_database(), Path(__file__).with_name("ledger-1.sql").read_text())
+
+    write_ledger(
+        url, book_of([forecast(match, "elo", (0.5, 0.3, 0.2), "home") for match in ("m1", "m2", "m3")])
+    )
+
+    held = fetch(url, "SELECT match_id, state FROM scorer_ledger ORDER BY 1")
+    assert dict(map(tuple, held)) == {"m1": "scored", "m2": "void", "m3": "scored"}
