@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorer.scoring.analyses.sums import Json, Slice, day_text, rate, share
+from scorer.scoring.analyses.sums import Json, Slice, day_text, rate, share, sums_by
 from scorer.scoring.arrays import Array
 from scorer.scoring.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
 from scorer.scoring.rows import Rows
@@ -19,12 +19,11 @@ class _Groups:
 
     def add(self, rows: Slice, group: Array) -> None:
         cell = group * len(KINDS) + rows.has_probabilities
-        values = [None, rows.happened[DRAW], rows.emission, rows.log_loss]
+        values = [np.ones(len(rows)), rows.happened[DRAW], rows.emission, rows.log_loss]
         if rows.priced.any():
             market = np.where(rows.priced, rows.market_log_loss, 0)
             values += [rows.priced, market, rows.log_loss * rows.priced - market]
-        for total, each in zip(self.sums, values, strict=False):
-            total += np.bincount(cell, each, len(total))
+        self.sums[: len(values)] += sums_by(cell, self.sums.shape[1], values)
 
     def describe(self, key: str, names: list[str | None]) -> list[Json]:
         cells = np.flatnonzero(self.sums[0])

@@ -1,7 +1,7 @@
 """What the analyses share: slices of rows, and rates that allow for shared fixtures."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -37,6 +37,14 @@ def slices(rows: Rows) -> Iterator[Slice]:
     match = keys >> 32
     for index in np.split(keys & 0xFFFFFFFF, np.unique(match.searchsorted(match[::CACHE_ROWS]))[1:]):
         yield Slice(rows.settlement, index)
+
+
+def sums_by(group: Array, groups: int, values: Sequence[Array]) -> Array:
+    """Sum each of `values` by group, as (values, groups). Long runs of one group are quicker added up first."""
+    starts = run_starts(group)
+    if 16 * len(starts) < len(group):
+        group, values = group.take(starts), [np.add.reduceat(each, starts, dtype=float) for each in values]
+    return np.stack([np.bincount(group, each, groups) for each in values])
 
 
 class Rates:

@@ -21,12 +21,16 @@ def match_view(match: Json, address: Address) -> View:
         Section(
             "results",
             "Results",
-            [_results(match["results"], address) if match["results"] else "None has arrived."],
+            [_results(match["results"], address) if match["results"] else "No result has arrived."],
         ),
         Section(
             "predictions",
             "Predictions",
-            [_predictions(match["predictions"], address) if match["predictions"] else "None has arrived."],
+            [
+                _predictions(match["predictions"], address)
+                if match["predictions"]
+                else "No prediction has arrived."
+            ],
         ),
     ]
     teams = [match[side] for side in TEAMS]

@@ -84,9 +84,10 @@ def _floor_evidence(card: Json) -> str:
             f"the latest 100 predictions give the draw far less than the floor of {percent(floor['floor'])}"
         )
     results = f"{percent(card['classes']['draw']['actual'] / card['n'])} of results and " if card["n"] else ""
-    given = "forecast probability" if floor["kind"] == "probability" else "picks"
+    latest = "the latest " if floor.get("live") else ""
+    given = f"the probability in {latest}forecasts" if floor["kind"] == "probability" else f"{latest}picks"
     return (
-        f"draws are {results}{percent(floor['emission'])} of {'the latest ' * floor.get('live', False)}{given}, "
+        f"draws are {results}{percent(floor['emission'])} of {given}, "
         f"against a floor of {percent(floor['floor'])}"
     )
 

@@ -7,6 +7,8 @@ const TIMEOUT_MS = 30000;
 const pulse = document.getElementById("pulse");
 const served = new WeakMap(); // Each part's HTML as it was served, before the reader opened or typed in it.
 let timer, request;
+let updated = new Date();
+let shownUrl = new URL(location.href);
 
 function remember(root) {
   for (const part of [root, ...root.querySelectorAll("[id]")]) served.set(part, part.outerHTML);
@@ -28,13 +30,12 @@ function merge(old, fresh, asked) {
   wanted.forEach((part, index) => {
     const shown = old.children[index];
     if (shown?.id !== part.id) return old.insertBefore(part, shown ?? null);
-    if (served.get(shown) === served.get(part)) return;
     if (shown.matches("header") && shown.querySelector("#filter")) return; // It holds what the reader typed.
     if (shown.matches("section")) {
-      served.set(shown, served.get(part));
       merge(shown, part, asked);
-    } else if (asked || getSelection().isCollapsed || !getSelection().containsNode(shown, true)) {
-      replace(shown, part);
+    } else if (served.get(shown) !== served.get(part)) {
+      const beingCopied = !getSelection().isCollapsed && getSelection().containsNode(shown, true);
+      if (asked || !beingCopied) replace(shown, part);
     }
   });
 }
@@ -55,8 +56,6 @@ function report(state, text) {
   if (pulse.textContent !== text) pulse.textContent = text;
 }
 
-let updated = new Date();
-
 async function refresh(asked = false) {
   clearTimeout(timer);
   request?.abort();
@@ -69,6 +68,7 @@ async function refresh(asked = false) {
       if (reply.status >= 500) throw new Error(reply.statusText);
       show(new DOMParser().parseFromString(await reply.text(), "text/html"), asked);
       updated = new Date();
+      shownUrl = new URL(reply.url);
       report("good", "Live");
     }
   } catch {
@@ -83,7 +83,12 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  history.replaceState(null, "", link.href);
+  // The link may be older than the reader's last choice, so take only what it would change.
+  const url = new URL(location.href);
+  for (const [name, value] of new URL(link.href).searchParams) {
+    if (value !== shownUrl.searchParams.get(name)) url.searchParams.set(name, value);
+  }
+  history.replaceState(null, "", url);
   refresh(true);
 });
 
@@ -95,8 +100,7 @@ function filter(event) {
   url.searchParams.set("q", form.elements.q.value);
   url.searchParams.delete("rows");
   history.replaceState(null, "", url);
-  clearTimeout(timer);
-  timer = setTimeout(refresh, 150, true);
+  refresh(true);
 }
 
 document.addEventListener("input", filter);
