@@ -2,10 +2,11 @@ import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from math import log
+from unittest.mock import AsyncMock
 
 import pytest
 
-from scorer.service.ledger import entries
+from scorer.service.ledger import entries, tables
 from tests.service.ledger.writing import write_ledger
 from tests.support.books import Scorer
 from tests.support.histories import HOSTILE_NAMES, book_of, draw_blind_rows, forecast, odds
@@ -160,3 +161,12 @@ def test_the_other_views_on_a_worked_example(postgres):
     }
 
     assert {query: rows(url, f"SELECT {query}") for query in expected} == expected
+
+
+def test_a_replica_that_loses_the_race_for_new_rows_still_updates_them(postgres, monkeypatch):
+    url, records = postgres.new_database(), Feed(seed=9).take(20)
+    write_ledger(url, Scorer(records[::2]).book)
+    monkeypatch.setattr(tables, "_all_new", AsyncMock(return_value=True))
+    write_ledger(url, Scorer(records).book)
+
+    assert_holds(url, records)

@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import sys
+import unicodedata
 import zipfile
 from datetime import date, datetime
 from math import log
@@ -81,6 +82,9 @@ SAVED = {
     "day first": dated("15/08/2024", "2/9/24", "03.09.2024"),
     "month first": dated("8/15/2024", "9/2/2024", "09-03-2024"),
     "month names": dated("15 Aug 2024", '"September 2, 2024"', "2024/9/3"),
+    "day numbers": dated("45519", "45537", "45538.0"),
+    "separate accents": unicodedata.normalize("NFD", CLEAN),
+    "totals": CLEAN + "Total,,0.95,0.95,1.1,,,,,,\n\n",
     "gzip": gzip.compress(CLEAN.encode()[:50]) + gzip.compress(CLEAN.encode()[50:]),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),

@@ -77,6 +77,14 @@ def test_ids_fall_back_to_the_date_and_teams_and_then_to_the_row(save):
     assert read(path).predictions["match_id"].to_list() == ["2024-08-02_bodø-glimt_st-pauli", f"{path}:3"]
 
 
+def test_ids_that_were_saved_as_decimals_still_join(save):
+    history = read(
+        save("match_id,label\n17.0,H\n"), results=[save("match_id,outcome\n17,H\n", "results.csv")]
+    )
+
+    assert states(history)["scored"] == 1
+
+
 def test_repeated_ids_with_no_model_column_lead_the_notes(save):
     history = read(save("match_id,tipster,label,outcome\n1,a,H,H\n1,b,A,H\n", "tips.csv"))
 

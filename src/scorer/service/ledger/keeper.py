@@ -7,18 +7,16 @@ import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import polars as pl
+from asyncpg import Connection
 
 from scorer.errors import ScorerError
 from scorer.scoring.book import Book
 from scorer.service.ledger import tables
 from scorer.service.ledger.entries import entries, next_batch
 from scorer.service.postgres import checked_url, connected
-
-if TYPE_CHECKING:
-    from asyncpg import Connection
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +80,7 @@ class _Position:
 
 
 async def _catch_up(
-    connection: "Connection", deployment: str, read: Read, position: _Position, status: LedgerStatus
+    connection: Connection, deployment: str, read: Read, position: _Position, status: LedgerStatus
 ) -> None:
     async with asyncio.timeout(_ANSWER_SECONDS):
         await tables.check_version(connection)

@@ -1,22 +1,20 @@
 """Creating the ledger's tables, and writing to them."""
 
 import asyncio
+import contextlib
 import io
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import polars as pl
+from asyncpg import Connection, UniqueViolationError
 
 from scorer.errors import ScorerError
-
-if TYPE_CHECKING:
-    from asyncpg import Connection
 
 SCHEMA_VERSION = 1
 _KEY = ("deployment", "match_id", "model", "ordinal")
 
 
-async def open_ledger(connection: "Connection") -> None:
+async def open_ledger(connection: Connection) -> None:
     # The timeout frees the locks of a replica that was paused in mid-write.
     await connection.execute("SET idle_in_transaction_session_timeout = '15s'")
     await connection.execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('scorer_ledger'))")
@@ -29,7 +27,7 @@ async def open_ledger(connection: "Connection") -> None:
     )
 
 
-async def check_version(connection: "Connection") -> None:
+async def check_version(connection: Connection) -> None:
     version = await connection.fetchval("SELECT max(version) FROM scorer_ledger_schema")
     if version != SCHEMA_VERSION:
         raise ScorerError(
@@ -38,18 +36,36 @@ async def check_version(connection: "Connection") -> None:
         )
 
 
-async def write(connection: "Connection", entries: pl.DataFrame) -> None:
+async def write(connection: Connection, entries: pl.DataFrame) -> None:
     """Insert new rows, and replace those of a lower version."""
     text = io.BytesIO()
     await asyncio.to_thread(entries.write_csv, text, include_header=False)
-    text.seek(0)
+
+    async def copy_to(table: str) -> None:
+        text.seek(0)
+        await connection.copy_to_table(table, source=text, columns=entries.columns, format="csv")
+
+    if await _all_new(connection, entries):
+        with contextlib.suppress(UniqueViolationError):  # Another replica came first.
+            await copy_to("scorer_ledger")
+            return
     updates = ", ".join(f"{name} = excluded.{name}" for name in entries.columns if name not in _KEY)
     # Without the driver's transaction block, whose rollback would wait for ever on a dead link.
     await connection.execute("BEGIN")
-    await connection.copy_to_table("scorer_incoming", source=text, columns=entries.columns, format="csv")
+    await copy_to("scorer_incoming")
     await connection.execute(
         f"""INSERT INTO scorer_ledger SELECT * FROM scorer_incoming
             ON CONFLICT ({", ".join(_KEY)}) DO UPDATE SET {updates}
             WHERE excluded.version > scorer_ledger.version;
             COMMIT"""
     )
+
+
+async def _all_new(connection: Connection, entries: pl.DataFrame) -> bool:
+    """Rows that are all new can be copied straight in, which takes half as long."""
+    held = await connection.fetch(
+        "SELECT DISTINCT model FROM scorer_ledger WHERE deployment = $1 AND match_id = ANY ($2)",
+        entries["deployment"][0],
+        entries["match_id"].unique().to_list(),
+    )
+    return {row["model"] for row in held}.isdisjoint(entries["model"].unique())

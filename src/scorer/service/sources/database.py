@@ -2,18 +2,15 @@
 
 import asyncio
 import io
-from typing import TYPE_CHECKING
 
 import polars as pl
+from asyncpg import Connection
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import connected
 from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import Table, picked
-
-if TYPE_CHECKING:
-    from asyncpg import Connection
 
 # Fix the spelling of times and numbers, and the order in which a table without a key is scanned.
 _SETTINGS = """
@@ -60,7 +57,7 @@ async def _read(source: Source) -> Table:
     return Table(name, name, plan, picked(plan, frame, 1))
 
 
-async def _query(connection: "Connection", source: Source) -> tuple[str, str]:
+async def _query(connection: Connection, source: Source) -> tuple[str, str]:
     """Return the source's name and its SQL. Rows go by primary key, so that every run ranks them alike."""
     if source.query:
         return "results query" if source.results_only else "query", source.query.strip().rstrip(";")

@@ -67,7 +67,7 @@ def _find_header(data: bytes, source: Source) -> tuple[str, list[str], int]:
     """Return the separator, the header, and the number of the header's last line."""
     head = data[: _HEAD_BYTES - 1].decode(errors="ignore").replace("\r", "")
     candidates = []
-    for separator in _SEPARATORS:
+    for separator in [separator for separator in _SEPARATORS if separator in head] or ",":
         reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
         for _, row in zip(range(HEADER_SEARCH_ROWS), reader, strict=False):
             candidates.append((separator, row, reader.line_num))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import polars as pl
@@ -22,6 +23,7 @@ class Layout(NamedTuple):
     date_order: DateOrder | None = None
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """Drop the case and punctuation in which spellings of one column name differ."""
     return re.sub(r"[\s_-]+", "", name.casefold())

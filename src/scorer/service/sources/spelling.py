@@ -7,6 +7,7 @@ import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.scoring import fields
+from scorer.scoring.events import time_text
 from scorer.service.sources.columns import SETTLING_FIELDS
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.table import Table
@@ -14,18 +15,21 @@ from scorer.service.sources.table import Table
 _NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, "confidence")
 _NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N", "-"]
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_STANDARD_TIME = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.+Z-]*)?|[0-9]+)$"
+_STANDARD_TIME = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.+Z-]*)?|[0-9]{9,})$"
 _WRITTEN_TIME = (
     r"^(?<a>[0-9]{1,4}|[a-z]{3,9})[./ -]+(?<b>[0-9]{1,2}|[a-z]{3,9})[./, -]+(?<c>[0-9]{1,4})"
     r"(?:[ t,]+(?<hour>[0-9]{1,2})(?<rest>:[0-9:.]+) ?(?<half>[ap]m)? ?(?:utc|gmt|z|(?<zone>[+-][0-9:]+))?)?$"
 )
 _FIRST_YEAR_OF_THE_1900S = 90
+# A spreadsheet's day numbers for 1982 to 2064. As epoch seconds they would all be 1 January 1970.
+_SERIAL_DAYS, _SERIAL_OF_1970 = (30_000, 60_000), 25_569
 
 
 def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
     cells = table.cells
     if table.is_json and not (date_order or table.plan.layout.date_order):
         return cells  # JSON holds events, and gets the verdicts that a worker would give.
+    cells = _whole_ids(_without_totals(cells))
     text = [name for name, dtype in cells.schema.items() if dtype == pl.String]
     numbers = [name for name in text if name.partition(" ")[0] in _NUMBERS]
     times = [name for name in text if name in fields.TIMES]
@@ -45,6 +49,21 @@ def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
         *(_given(name) for name in words if read[name].any()),
         *_times(table, odd_times, date_order),
     )
+
+
+def _without_totals(cells: pl.DataFrame) -> pl.DataFrame:
+    """Drop a row near the end whose only name or date is the word Total."""
+    words = [pl.col(name).cast(pl.String) for name in cells.columns if name in (*fields.NAMES, "kickoff")]
+    joined = pl.concat_str(pl.lit(""), *words, ignore_nulls=True)
+    totals = cells.tail(5).filter(joined.str.contains(r"(?i)^\s*(grand )?totals?[:\s]*$"))["offset"]
+    return cells.filter(~pl.col("offset").is_in(totals.implode())) if totals.len() else cells
+
+
+def _whole_ids(cells: pl.DataFrame) -> pl.DataFrame:
+    """pandas writes 17 as 17.0 throughout a column that has a gap."""
+    if cells.schema.get("match_id") != pl.String or not cells["match_id"].head(100).str.ends_with(".0").any():
+        return cells
+    return cells.with_columns(pl.col("match_id").str.replace(r"^([0-9]+)\.0$", "${1}"))
 
 
 def _given(name: str) -> pl.Expr:
@@ -81,7 +100,15 @@ def _times(table: Table, names: list[str], date_order: DateOrder | None) -> list
     clock = pl.format("T{}{}{}", hour.cast(pl.String).str.zfill(2), "rest", zone).fill_null("")
     is_a_date = day_text.str.to_date("%Y-%m-%d", strict=False).is_not_null()
     standard = parts.select("text", standard=pl.when(is_a_date).then(day_text + clock)).drop_nulls()
+    standard = pl.concat([standard, _serial_days(written)])
     return [_given(name).replace(standard["text"], standard["standard"]) for name in names]
+
+
+def _serial_days(written: pl.DataFrame) -> pl.DataFrame:
+    serial = pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False)
+    time = time_text(((serial - _SERIAL_OF_1970) * 86_400).round().cast(pl.Int64) * 1000)
+    standard = pl.when(serial == serial.floor()).then(time.str.head(10)).otherwise(time)
+    return written.filter(serial.is_between(*_SERIAL_DAYS)).select("text", standard=standard)
 
 
 def _date_order(table: Table, dates: pl.DataFrame) -> DateOrder:

@@ -1,6 +1,6 @@
 """Bytes as UTF-8, whatever they were saved in."""
 
-import codecs
+import unicodedata
 
 from scorer.errors import ScorerError
 
@@ -18,5 +18,6 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         guess = None if encoding else from_bytes(data, cp_isolation=_WINDOWS_ENCODINGS, threshold=1).best()
         if guess is None:
             raise ScorerError(f"{name} can't be read as text: {error}. Give its --encoding.") from None
-        return guess.output().removeprefix(codecs.BOM_UTF8)
-    return (text.encode() if encoding else data).removeprefix(codecs.BOM_UTF8)
+        text = str(guess)
+    # Names that look alike must be equal: macOS stores accents apart, and web pages have no-break spaces.
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").encode()

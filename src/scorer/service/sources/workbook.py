@@ -45,7 +45,7 @@ def _sheets(name: str, data: bytes) -> Iterator[tuple[str, pl.DataFrame]]:
         for sheet_name in workbook.sheet_names:
             sheet = workbook.load_sheet(sheet_name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.visible == "visible" and sheet.height and sheet.width:
-                frame = sheet.to_polars()
+                frame = sheet.to_polars().select(pl.all().str.normalize("NFC").str.replace_all("\xa0", " "))
                 yield (
                     sheet_name,
                     frame.rename({column: str(index) for index, column in enumerate(frame.columns)}),
