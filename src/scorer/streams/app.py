@@ -23,6 +23,7 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         broker_request_timeout=settings.session_timeout + REQUEST_SECONDS,
         broker_max_poll_records=16,
         consumer_auto_offset_reset="earliest",
+        recovery_consistency_check=False,  # A changelog that was made again is filled again.
         canonical_url=settings.url,
         datadir=folder,
         store="memory://",

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import ssl
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.conn import collect_hosts, create_conn
 
 from scorer.errors import ScorerError
 from scorer.streams.settings import KafkaSettings
@@ -26,6 +28,7 @@ REFUSALS = (
     errors.AuthenticationFailedError,
     errors.UnsupportedSaslMechanismError,
     errors.MessageSizeTooLargeError,
+    ssl.SSLCertVerificationError,
 )
 
 
@@ -55,6 +58,7 @@ class Broker:
         vitals.broker_reachable = False
 
     async def connect(self) -> None:
+        await self.insist(self._knock)
         self.admin = await self._start(lambda: AIOKafkaAdminClient(**self._options))
         # A repeated batch changes nothing, so the producer need not be idempotent.
         self._producer = await self._start(
@@ -132,7 +136,19 @@ class Broker:
                     yield record
                 start = records[-1].offset + 1
         finally:
-            reader.unsubscribe()
+            # Not unsubscribe(): straight after assign(), it kills aiokafka's fetcher for good.
+            reader.pause(source)
+
+    async def _knock(self) -> None:
+        """Connect to any one address. The clients hide why they cannot, be it a password or a certificate."""
+        options = self.settings.security.client_options()
+        for host, port, _ in collect_hosts(self.settings.broker):
+            try:
+                (await create_conn(host, port, request_timeout_ms=REQUEST_SECONDS * 1000, **options)).close()
+                return
+            except (errors.KafkaError, OSError) as error:
+                failure = error
+        raise failure
 
     async def _send_once(self, unsent: dict[int, Message]) -> None:
         acks = {number: await self._producer.send(*message) for number, message in unsent.items()}

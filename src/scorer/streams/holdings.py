@@ -23,6 +23,8 @@ class Holdings:
         """Take in a batch of the journal or of a snapshot."""
         bundle = Bundle.from_bytes(batch)
         match bundle.header["type"]:
+            case "opening":
+                pass
             case "rejects":
                 self.rejects.add(bundle)
             case "reject_count":

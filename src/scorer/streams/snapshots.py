@@ -1,6 +1,7 @@
 """Snapshots in the `facts` table: a shard's distinct events up to a journal offset, in parts under a manifest."""
 
 import asyncio
+import itertools
 import logging
 import uuid
 from collections.abc import Mapping, MutableMapping
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _MANIFEST = "manifest"
 _PARTS_IN_FLIGHT = 8
+_TICKS_PER_LOOK = 5
 
 
 class Key(NamedTuple):
@@ -96,14 +98,24 @@ class Snapshots:
         await asyncio.gather(*map(self._engine.apply, snapshot.parts))
 
     async def run(self) -> None:
-        while True:
+        for tick in itertools.count():
             await asyncio.sleep(1)
+            bare = await self._bare_partitions() if tick % _TICKS_PER_LOOK == 0 else set()
             for shard in list(self._shards.owned.values()):
-                # The first snapshot is written early, as the proof that this journal once held something.
-                first = shard.position > 0 == shard.snapshot_position and not self._engine.backlogged
-                due = first or batches.snapshot_is_due(shard.tail_weight, shard.snapshot_weight)
+                # A shard always has one: at first as proof that the journal held something, and
+                # again if the topic is deleted, which leaves memory as the only copy.
+                lacks_one = shard.number in bare and shard.position > 0 and not self._engine.backlogged
+                due = lacks_one or batches.snapshot_is_due(shard.tail_weight, shard.snapshot_weight)
                 if due and shard.caught_up and self._shards.owns(shard):
                     await self.write(shard)
+
+    async def _bare_partitions(self) -> set[int]:
+        partitions = range(self._broker.settings.shards)
+        starts, ends = (
+            await self._broker.starts(self._topic, partitions),
+            await self._broker.ends(self._topic, partitions),
+        )
+        return {partition for partition in partitions if starts[partition] >= ends[partition]}
 
     async def write(self, shard: Shard) -> None:
         position, checksum, tail_weight = shard.position, shard.last_checksum, shard.tail_weight

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 from typing import NamedTuple
 
 from aiokafka import errors
@@ -9,7 +10,8 @@ from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from scorer.errors import ScorerError
-from scorer.streams.broker import Broker
+from scorer.streams.batches import OPENING
+from scorer.streams.broker import Broker, Message
 from scorer.streams.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 SEGMENT_BYTES = 16 * 2**20
 _MESSAGE_BYTES = 2**20
 _DEAD_LETTER_DAYS = 30
+_WATCH_SECONDS = 10
 
 
 class LostDataError(ScorerError):
@@ -55,33 +58,49 @@ async def partition_counts(broker: Broker) -> dict[str, int]:
 
 async def prepare(broker: Broker) -> None:
     """Return once the topics exist and are safe to use."""
+    await _create_missing(broker)
+    await _check_partitions(broker)
+    await _check_configs(broker)
+    await _open_journal(broker)
+
+
+async def watch(broker: Broker) -> None:
+    """Stop the worker if the journal is deleted or a topic made unsafe. It can fill the others again."""
+    while True:
+        await asyncio.sleep(_WATCH_SECONDS)
+        await _create_missing(broker)
+        await _check_partitions(broker)
+        await _check_configs(broker)
+
+
+async def _create_missing(broker: Broker) -> None:
     settings, wanted = broker.settings, wanted_topics(broker.settings)
     refused: set[str] = set()
-    while missing := [
-        name for counts in [await partition_counts(broker)] for name in wanted if name not in counts
-    ]:
+    while missing := sorted(wanted.keys() - await partition_counts(broker)):
         if settings.journal in missing and await _has_history(broker, settings.facts not in missing):
             await _confirm_journal(broker)
+            continue
         for name in missing:
-            refusal = await broker.insist(lambda name=name: _create(broker, name, wanted[name]))  # type: ignore[misc]
+            topic = wanted[name]
+            refusal = await broker.insist(partial(_create, broker, name, topic))
             if refusal and name not in refused:
                 refused.add(name)
-                topic = wanted[name]
                 log.warning(
                     f"The topic {name} is missing and may not be created ({refusal}). Waiting for it.",
                     extra={"partitions": topic.partitions, "config": topic.required | topic.preferred},
                 )
         await asyncio.sleep(1 if refused else 0.05)
-    await _check_partitions(broker)
-    await _check_configs(broker, wanted)
 
 
-async def watch(broker: Broker) -> None:
-    """Stop the worker if its topics are deleted or reshaped under it."""
-    while True:
-        await asyncio.sleep(10)
-        await _confirm_journal(broker)
-        await _check_partitions(broker)
+async def _open_journal(broker: Broker) -> None:
+    """A journal is written to before anything else is, so one that is empty beside a history was made again."""
+    journal = broker.settings.journal
+    has_history = await _has_history(broker, has_facts=True)
+    if (await broker.ends(journal, [0]))[0]:
+        return
+    if has_history:
+        raise LostDataError(f"The topic {journal} is empty, but this app id has run before.")
+    await broker.send([Message(journal, OPENING, partition=0)])
 
 
 async def _has_history(broker: Broker, has_facts: bool) -> bool:
@@ -129,7 +148,8 @@ async def _check_partitions(broker: Broker) -> None:
             )
 
 
-async def _check_configs(broker: Broker, wanted: dict[str, Topic]) -> None:
+async def _check_configs(broker: Broker) -> None:
+    wanted = wanted_topics(broker.settings)
     resources = [
         ConfigResource(ConfigResourceType.TOPIC, name) for name, topic in wanted.items() if topic.required
     ]
