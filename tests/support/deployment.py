@@ -1,12 +1,15 @@
 """One test's own corner of a Kafka cluster, and what was sent to it."""
 
+import threading
 import uuid
+from contextlib import contextmanager, suppress
 
 from aiokafka import TopicPartition
 
 from tests.support.compare import assert_exact
 from tests.support.recount import Recount
 from tests.support.tools import wait_until
+from tests.support.verdicts import Record
 
 
 class Deployment:
@@ -42,6 +45,33 @@ class Deployment:
                 acks = self.kafka.produce(topic, sends, **producer_options)
                 self.sent += placed(own, acks)
 
+    @contextmanager
+    def feeding(self, take, pause, **producer_options):
+        """Keep sending in the background. Whether a failed send landed, only `read_back` can tell."""
+        done = threading.Event()
+
+        def feed():
+            while not done.wait(pause):
+                with suppress(OSError):
+                    self.send(take(), **producer_options)
+
+        thread = threading.Thread(target=feed)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def read_back(self):
+        """Replace the notes of what was sent with what the topics hold."""
+        self.sent = [
+            Record(kind, record.value, record.timestamp, record.partition, record.offset)
+            for kind, topic in self.topics.items()
+            for record in self.kafka.consume(topic)
+        ]
+        return self.sent
+
     def committed(self):
         offsets = self.kafka.ask(lambda admin: admin.list_consumer_group_offsets(self.internal("intake")))
         return {partition: position.offset for partition, position in offsets.items()}
@@ -58,6 +88,19 @@ class Deployment:
         workers[0].wait_for(self.all_taken_in, seconds)
         wait_until(lambda: assert_exact(workers, recount), seconds, pause=0.5)
         return recount
+
+
+def wait_serving(workers, shard_count=4):
+    """Wait until the workers are ready and serve each shard once between them. Returns each one's shards."""
+
+    def serving():
+        shards = {worker: worker.wait_ready().shards() for worker in workers}
+        assert sorted(shard for own in shards.values() for shard in own) == list(range(shard_count)), (
+            shards.values()
+        )
+        return shards
+
+    return wait_until(serving, 180, pause=0.3)
 
 
 def placed(records, acks):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic, RecordsToDelete
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, for_code
 
 from tests.support.tools import CACHE, Process, free_port, lacking, listening, require, run_async, wait_until
@@ -120,16 +121,13 @@ class Kafka:
         wait_until(lambda: len(self.ask(lambda a: a.describe_cluster())["brokers"]) == len(self.brokers))
 
     def ask(self, request):
-        """Run `request(admin_client)`. Kafka's errors become OSError, which wait_until retries."""
+        """Run `request(admin_client)`."""
 
         async def ask():
             async with started(AIOKafkaAdminClient(bootstrap_servers=self.bootstrap)) as admin:
                 return await request(admin)
 
-        try:
-            return run_async(ask())
-        except KafkaError as error:
-            raise OSError(repr(error)) from error
+        return run_async(ask())
 
     def topics(self):
         return set(self.ask(lambda admin: admin.list_topics()))
@@ -139,14 +137,21 @@ class Kafka:
         (described,) = self.ask(lambda admin: admin.describe_topics([topic]))
         return {p["partition"]: p["leader"] for p in described["partitions"] if p["leader"] >= 0}
 
+    def in_sync(self):
+        topics = self.ask(lambda admin: admin.describe_topics())
+        return all(len(p["isr"]) == len(p["replicas"]) for topic in topics for p in topic["partitions"])
+
     def create_topic(self, name, partitions=1, **config):
-        """Underscores in a setting's name stand for dots: cleanup_policy="compact"."""
-        config = {key.replace("_", "."): str(value) for key, value in config.items()}
-        topic = NewTopic(name, partitions, len(self.brokers), topic_configs=config)
+        topic = NewTopic(name, partitions, len(self.brokers), topic_configs=dotted(config))
         ((_, code, *message),) = self.ask(lambda admin: admin.create_topics([topic])).topic_errors
         if code:
             raise for_code(code)(message)
         wait_until(lambda: len(self.leaders(name)) == partitions)
+
+    def configure(self, topic, **config):
+        """Replace all of a topic's settings."""
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic, dotted(config))
+        self.ask(lambda admin: admin.alter_configs([resource]))
 
     def add_partitions(self, topic, total):
         self.ask(lambda admin: admin.create_partitions({topic: NewPartitions(total)}))
@@ -211,11 +216,21 @@ class Kafka:
             yield consumer
 
 
+def dotted(config):
+    """Underscores in a setting's name stand for dots: cleanup_policy="compact"."""
+    return {name.replace("_", "."): str(value) for name, value in config.items()}
+
+
 @asynccontextmanager
 async def started(client):
-    """Unlike the clients' own context managers, this also closes one that failed to start."""
+    """Unlike the clients' own context managers, this also closes one that failed to start.
+
+    Kafka's errors become OSError, which wait_until retries.
+    """
     try:
         await client.start()
         yield client
+    except KafkaError as error:
+        raise OSError(repr(error)) from error
     finally:
         await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())

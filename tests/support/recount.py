@@ -42,8 +42,10 @@ class Row:
         self.names = self.label if len(self.label) < 3 else frozenset()
         odds = event.odds or match.odds
         self.market = odds and [1 / price / sum(1 / other for other in odds) for price in odds]
-        self.made = first(event.predicted_at, None if self.y is None else self.time, place[0])
         kickoff = match.kickoff or event.kickoff
+        self.made = first(
+            event.predicted_at, None if self.y is None else self.time, kickoff and kickoff[0], place[0]
+        )
         deadline = kickoff[1] if kickoff else match.reported_at
         if match.void:
             self.state = "void"

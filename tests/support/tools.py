@@ -83,8 +83,10 @@ class Process:
         self.log_file = log_file
         self.popen_options = popen_options
         self.process = None
+        self.ended = False  # By us, as against by itself.
 
     def start(self):
+        self.ended = False
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.popen_options
@@ -113,12 +115,20 @@ class Process:
             error.add_note(self.log[-4000:])
             raise
 
+    def wait_exit(self, seconds=120):
+        try:
+            return self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            raise AssertionError(f"Still running after {seconds} s:\n{self.log[-4000:]}") from None
+
     def kill(self):
+        self.ended = True
         if self.process:
             self.process.kill()
             self.process.wait()
 
     def stop(self, seconds=60):
         """Send SIGTERM and return the exit status."""
+        self.ended = True
         self.process.terminate()
-        return self.process.wait(seconds)
+        return self.wait_exit(seconds)

@@ -68,7 +68,7 @@ def verdict(record):
         fields = {name: value for name, value in given.items() if value not in (None, "")}
         read = read_prediction if record.kind == "prediction" else read_result
         return read(fields, record.received_at + 2 * DAY)
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, RecursionError):
         return None
 
 

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import subprocess
 import sys
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -42,6 +43,20 @@ def request(url, body=None, headers=None, seconds=60):
         connection.close()
 
 
+def run_scorer(*args, env=None):
+    """Run a command that should succeed, and return what it printed."""
+    command = [sys.executable, "-m", "scorer", *map(str, args)]
+    done = subprocess.run(command, env=environment(env or {}), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def environment(settings):
+    """The developer's own SCORER_* variables must not reach a test."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("SCORER_")}
+    return inherited | {name: str(value) for name, value in settings.items()}
+
+
 class Metrics(list):
     """The samples of one or more scrapes."""
 
@@ -63,9 +78,9 @@ class Worker(Process):
 
     def __init__(self, folder, *args, env=None, module="scorer"):
         folder.mkdir(parents=True)
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SCORER_")}
-        own = {"SCORER_PORT": free_port(), "SCORER_DATA_DIR": folder / "data", **(env or {})}
-        self.env = inherited | {name: str(value) for name, value in own.items()}
+        self.env = environment(
+            {"SCORER_PORT": free_port(), "SCORER_DATA_DIR": folder / "data", **(env or {})}
+        )
         self.url = f"http://127.0.0.1:{self.env['SCORER_PORT']}"
         command = [sys.executable, "-m", module, "worker", *args]
         super().__init__(command, folder / "worker.log", env=self.env, cwd=CHECKOUT)
@@ -93,6 +108,10 @@ class Worker(Process):
         reply = self.get("/metrics")
         assert reply.status == 200, f"{reply.status}: {reply.text}"
         return Metrics(s for family in text_string_to_metric_families(reply.text) for s in family.samples)
+
+    def shards(self):
+        lines = self.get("/metrics").text.splitlines()
+        return [int(line.split('"')[1]) for line in lines if line.startswith("scorer_shard_serving{")]
 
 
 class Fleet:

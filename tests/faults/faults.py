@@ -1,0 +1,157 @@
+"""The faults. Each makes sure that it struck, so that none is counted that missed.
+
+A blow is over when its function returns, though the replicas may still be recovering. A condition
+stays in force while blows are struck.
+"""
+
+import signal
+import time
+from contextlib import contextmanager
+
+from tests.support.tools import wait_until
+
+
+def linger(arena):
+    time.sleep(arena.random.uniform(0.5, 3))
+
+
+def stop(*replicas):
+    for replica in replicas:
+        assert replica.stop() == 0, replica.log[-4000:]
+
+
+def restart(arena):
+    for replica in arena.replicas:
+        if replica.ended:
+            replica.start()
+
+
+def spring(arena, trap, provoke=lambda: None):
+    """Set a trap that kills, and wait for its victim."""
+    (arena.traps / trap).touch()
+    provoke()
+    running = [replica for replica in arena.replicas if not replica.ended]
+    victim = wait_until(lambda: next((replica for replica in running if not replica.running), None), 180)
+    assert victim.process.returncode == -signal.SIGKILL, victim.log[-4000:]
+    assert not (arena.traps / trap).exists()
+    victim.kill()  # Marks the death as meant. A replica that ends by itself fails the run.
+
+
+def kill(arena):
+    arena.owner().kill()
+    time.sleep(arena.random.choice([0, 1, 8]))  # It may be back before or after the others take over.
+    restart(arena)
+
+
+def kill_between_ack_and_commit(arena):
+    arena.wait_serving()
+    spring(arena, "die-before-commit")
+    restart(arena)
+
+
+def kill_during_a_snapshot(arena):
+    arena.wait_serving()
+    spring(arena, arena.random.choice(["die-before-manifest", "die-after-manifest"]))
+    restart(arena)
+
+
+def kill_during_recovery(arena):
+    owner = arena.owner()
+    spring(arena, "die-in-recovery", provoke=lambda: stop(owner))
+    restart(arena)
+
+
+def rolling_restart(arena):
+    arena.wait_serving()
+    for replica in arena.replicas:
+        stop(replica)
+        replica.start().wait_ready()
+
+
+def scale_1_3_1(arena):
+    for _ in range(2):
+        restart(arena)
+        arena.wait_serving()
+        stop(*arena.random.sample(arena.replicas, 2))
+        arena.wait_serving()
+    restart(arena)
+
+
+def pause_past_the_session(arena):
+    owner = arena.owner()
+    owner.process.send_signal(signal.SIGSTOP)
+    arena.wait_serving(without=owner)
+    linger(arena)
+    owner.process.send_signal(signal.SIGCONT)
+
+
+def join_during_recovery(arena):
+    owner, held = arena.owner(), arena.traps / "hold-recovery.sprung"
+    (arena.traps / "hold-recovery").touch()
+    stop(owner)
+    wait_until(held.exists)
+    owner.start().wait_ready()
+    held.unlink()
+
+
+def broker_crash(arena):
+    for broker in arena.kafka.brokers:
+        broker.kill()
+    linger(arena)
+    arena.kafka.start()
+
+
+def recover_from_a_compacted_changelog(arena):
+    def compacted():
+        topic = arena.deployment.internal("facts-changelog")
+        written = sum(end for _, end in arena.kafka.spans(topic).values())
+        return len(arena.kafka.consume(topic)) < written
+
+    arena.wait_serving()
+    wait_until(compacted, pause=1)
+    for replica in arena.replicas:
+        replica.kill()
+    restart(arena)
+
+
+@contextmanager
+def leader_loss(arena):
+    journal = arena.deployment.internal("journal")
+    leader = arena.random.choice(sorted(wait_until(lambda: arena.kafka.leaders(journal)).values()))
+    arena.kafka.brokers[leader].kill()
+    yield
+    wait_until(lambda: leader not in arena.kafka.leaders(journal).values())
+    linger(arena)
+    arena.kafka.start()
+    wait_until(arena.kafka.in_sync)
+
+
+@contextmanager
+def slow_link(arena):
+    arena.link.round_trip = 0.12
+    yield
+    linger(arena)
+    arena.wait_serving()
+    arena.link.round_trip = 0
+
+
+@contextmanager
+def postgres_down(arena):
+    arena.postgres.stop()
+    yield
+    linger(arena)
+    arena.postgres.start()
+
+
+BLOWS = [
+    *(
+        kill,
+        kill_between_ack_and_commit,
+        kill_during_a_snapshot,
+        kill_during_recovery,
+        rolling_restart,
+        scale_1_3_1,
+    ),
+    *(pause_past_the_session, join_during_recovery, broker_crash, recover_from_a_compacted_changelog),
+]
+CONDITIONS = [leader_loss, slow_link, postgres_down]

@@ -1,0 +1,78 @@
+"""The real worker, with traps set from outside: `python -m tests.faults.shim worker`.
+
+The product has no switches for tests. A trap is a file in the folder $TRAPS, and springs in the
+first replica that reaches its point and removes the file. Snapshots and compaction, which a
+deployment sees every few hours, are made to happen every few seconds.
+"""
+
+import asyncio
+import os
+import signal
+import threading
+from pathlib import Path
+
+from scorer.service.cli import main
+from scorer.streams import batches, topics, vitals
+from scorer.streams.holdings import Holdings
+from scorer.streams.intake import Intake
+from scorer.streams.repair import Repair
+from scorer.streams.snapshots import Snapshots
+
+TRAPS = Path(os.environ.get("TRAPS") or os.environ["SCORER_DATA_DIR"])
+
+
+def springs(trap):
+    try:
+        (TRAPS / trap).rename(TRAPS / f"{trap}.sprung")
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def die_if_armed(trap):
+    if springs(trap):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def commit(self, positions, real=Intake.commit):
+    if positions:
+        die_if_armed("die-before-commit")
+    await real(self, positions)
+
+
+async def write_manifest(self, *arguments, real=Snapshots.write_manifest):
+    die_if_armed("die-before-manifest")
+    await real(self, *arguments)
+    die_if_armed("die-after-manifest")
+
+
+async def catch_up(self, shard, end, real=Repair.catch_up):
+    if not shard.caught_up:
+        die_if_armed("die-in-recovery")
+        if springs("hold-recovery"):
+            while (TRAPS / "hold-recovery.sprung").exists():
+                await asyncio.sleep(0.1)
+    if (TRAPS / "no-repair").exists():
+        shard.caught_up = True
+    else:
+        await real(self, shard, end)
+
+
+def apply(self, batch, real=Holdings.apply):
+    if springs("hang"):
+        threading.Event().wait()
+    real(self, batch)
+
+
+def wanted_topics(settings, real=topics.wanted_topics):
+    wanted = real(settings)
+    wanted[settings.facts].preferred["segment.ms"] = "5000"
+    return wanted
+
+
+if __name__ == "__main__":
+    Intake.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
+    Holdings.apply, topics.wanted_topics = apply, wanted_topics
+    vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
+    batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
+    main()
