@@ -138,3 +138,21 @@ def test_no_report_shows_the_password(picks, form):
 
     assert "picks" in done.stdout
     assert PASSWORD not in done.stdout + done.stderr
+
+
+def test_rows_with_line_breaks_and_odd_numbers_survive_the_cuts_between_chunks(picks):
+    query = """SELECT n AS match_id, 'H' AS label, repeat(E'x\\n', 100) || 'x' AS competition,
+                      (ARRAY['NaN', '-Infinity', '1e-7'])[least(n, 3)]::float8 AS confidence
+               FROM generate_series(1, 20000) AS n"""
+    history = read(picks, query=query)
+
+    assert history.rejects["line"].to_list() == [1, 2]
+    assert history.predictions.group_by("competition", "confidence").len().rows() == [
+        ("x\n" * 100 + "x", 1e-7, 19998)
+    ]
+
+
+def test_rows_that_are_null_throughout_keep_their_numbers(picks):
+    history = read(picks, query="VALUES (NULL), (NULL), ('H'), (NULL)", field_map={"label": "column1"})
+
+    assert history.predictions["offset"].to_list() == [3]

@@ -17,7 +17,7 @@ import pytest
 import xlsxwriter
 
 from scorer.errors import ScorerError
-from scorer.service.sources import files
+from scorer.service.sources import files, json_records
 from tests.service.sources.reading import content, read, scored, states
 
 CLEAN = """\
@@ -227,3 +227,19 @@ def test_a_file_that_expands_past_the_limit_is_refused(save, monkeypatch, way):
 def test_a_mapped_column_that_no_source_has_is_refused(save):
     with pytest.raises(ScorerError, match=r"--map model=tipster: .*Its columns are 'match_id', 'model'"):
         read(save(CLEAN), field_map={"model": "tipster"})
+
+
+def test_json_gives_the_same_events_wherever_its_chunks_end(save, monkeypatch):
+    records = [
+        {"match_id": 1, "label": 1, "date": "2024-08-01"},
+        {"match_id": 2, "label": "X", "kickoff": 1_700_000_000, "confidence": None},
+        {"match_id": 3, "label": 2, "kickoff": "2024-08-03", "outcome": 2},
+    ]
+    path = save("\n\n".join(map(json.dumps, records)) + "\n{")
+    whole = read(path)
+    monkeypatch.setattr(json_records, "_CHUNK_RECORDS", 1)
+    history = read(path)
+
+    assert content(history) == content(whole)
+    assert history.predictions.select("label", "offset").rows() == [(1, 1), (2, 3), (4, 5)]
+    assert history.rejects["line"].to_list() == [6]

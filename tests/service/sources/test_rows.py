@@ -157,3 +157,11 @@ def test_an_export_reads_back_with_its_receipt_times(save):
     assert states(history) == {"scored": 1, "untimed": 1}
     assert scored(history, "7d")["overall"]["market"]["n"] == 1
     assert history.results["received_at"].to_list() == [1_700_000_000_000] * 2
+
+
+def test_a_source_whose_forecasts_were_not_found_is_pointed_out(save):
+    picks, misnamed = save("match_id,label\n1,H\n"), save("match_id,outcome,pick\n1,H,A\n", "more.csv")
+    history = read(picks, misnamed, results=[misnamed])
+
+    assert "--map label=pick" in only_note(history, "Only results were read").advice
+    assert len(history.columns) == 3

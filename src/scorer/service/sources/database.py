@@ -1,7 +1,6 @@
 """A Postgres table or query, copied out in one read-only transaction."""
 
 import asyncio
-import io
 
 import polars as pl
 from asyncpg import Connection
@@ -12,6 +11,11 @@ from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import Table, picked
 
+_PARSED_AT_ONCE_BYTES = 1024**2
+_TYPES = {
+    **dict.fromkeys(("float4", "float8"), pl.Float64),
+    **dict.fromkeys(("int2", "int4", "int8"), pl.Int64),
+}
 # Fix the spelling of times and numbers, and the order in which a table without a key is scanned.
 _SETTINGS = """
     SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 1;
@@ -37,24 +41,33 @@ async def _read(source: Source) -> Table:
     async with connected(source.location) as connection, connection.transaction(readonly=True):
         await connection.execute(_SETTINGS)
         name, query = await _query(connection, source)
-        header = [column.name for column in (await connection.prepare(query)).get_attributes()]
-        plan = checked_plan(name, header, source)
+        columns = (await connection.prepare(query)).get_attributes()
+        plan = checked_plan(name, [column.name for column in columns], source)
         nested = {pick.position for pick in plan.picks.values() if pick.steps}
         wanted = ", ".join(
             f"to_jsonb(c{index})" if index in nested else f"c{index}" for index in plan.positions
         )
-        every = ", ".join(f"c{index}" for index in range(len(header)))
-        chunks = io.BytesIO()
-
-        async def keep(chunk: bytes) -> None:
-            chunks.write(chunk)
-
-        await connection.copy_from_query(
-            f"SELECT {wanted} FROM ({query}\n) AS q ({every})", output=keep, format="csv"
+        every = ", ".join(f"c{index}" for index in range(len(columns)))
+        schema = pl.Schema(
+            {str(index): _TYPES.get(columns[index].type.name, pl.String) for index in plan.positions}
         )
-    schema = {str(position): pl.String for position in plan.positions}
-    frame = pl.read_csv(chunks.getvalue(), has_header=False, schema=schema, raise_if_empty=False)
+        frame = await _copy(connection, f"SELECT {wanted} FROM ({query}\n) AS q ({every})", schema)
     return Table(name, name, plan, picked(plan, frame, 1))
+
+
+async def _copy(connection: Connection, query: str, schema: pl.Schema) -> pl.DataFrame:
+    """Parse rows while the server is still producing the next ones. The driver hands over whole rows."""
+    frames, waiting = [schema.to_frame()], bytearray()
+
+    async def take(rows: bytes, least: int = _PARSED_AT_ONCE_BYTES) -> None:
+        waiting.extend(rows)
+        if len(waiting) >= least:
+            frames.append(pl.read_csv(bytes(waiting), has_header=False, schema=schema))
+            waiting.clear()
+
+    await connection.copy_from_query(query, output=take, format="csv")
+    await take(b"", least=1)
+    return pl.concat(frames, rechunk=True)
 
 
 async def _query(connection: Connection, source: Source) -> tuple[str, str]:

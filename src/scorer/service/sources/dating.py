@@ -4,9 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from scorer.scoring.book import Book
 from scorer.scoring.fields import DAY_MS
-from scorer.scoring.rules import Rules
 from scorer.scoring.validate import CLOCK_SKEW_MS
 
 _KICKOFF = ("kickoff", "kickoff_is_day")
@@ -40,7 +38,9 @@ def dated_results(results: pl.DataFrame, predictions: pl.DataFrame, now_ms: int)
 
 def match_times(results: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
     """Return each match's `time`. One without a result has the time that its result would take."""
-    book = Book(Rules())
+    from scorer.scoring.book import Book  # It needs NumPy, which a plain `send` does not.
+
+    book = Book()
     book.add("result", results)
     predicted = predictions.group_by("match_id").agg(
         predicted=pl.coalesce(

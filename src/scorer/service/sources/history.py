@@ -58,7 +58,9 @@ def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = Tr
         rejects = rejects.join(times, on="match_id", how="left", maintain_order="left").filter(
             dating.in_period(pl.coalesce("time", "kickoff"), request.since, request.until).fill_null(True)
         )
-    names = [table.name for table in tables]
+    names: list[str] = []
+    for number, table in enumerate(tables, 1):  # One file may be given twice, as predictions and as results.
+        names.append(f"{table.name} (source {number})" if table.name in names else table.name)
     hits = [part.stored_hits for part in parts if part.stored_hits is not None]
     listed = [part.results for part, table in zip(parts, tables, strict=True) if not table.plan.has_forecast]
     return History(
@@ -67,11 +69,17 @@ def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = Tr
         rejects.select("source", "line", "kind", "reason", "detail"),
         rejects.select("kind", "match_id", "record"),
         {
-            table.name: {name: pick.path.strip() for name, pick in table.plan.picks.items()}
-            for table in tables
+            name: {field: pick.path.strip() for field, pick in table.plan.picks.items()}
+            for name, table in zip(names, tables, strict=True)
         },
         [
             *notes.about_columns(tables, predictions, results),
+            *(
+                note
+                for source, table in read
+                if not source.results_only
+                for note in notes.about_unread_forecasts(table)
+            ),
             *notes.about_conflicts(names, as_written),
             *notes.about_missing_outcomes(names, without_outcome),
             *notes.about_undated(results),

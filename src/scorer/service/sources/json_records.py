@@ -2,48 +2,89 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring import decode
-from scorer.service.sources.columns import checked_plan
+from scorer.scoring import decode, fields, values
+from scorer.service.sources.columns import checked_plan, plan_columns
+from scorer.service.sources.layouts import KNOWN_FIELDS
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import UNREADABLE, Table
 
 _DOCUMENT = re.compile(rb"\s*(\[\s*[{\]]|\{\s*\n\s*\")")
+_CHUNK_RECORDS = 1000  # Parsed objects are large, and quickest to read while still in the processor's cache.
+_MOST_KEYS = 10_000  # Past this, keys are data, and only our own names are looked for.
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
 def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
-    numbered = _split_document(name, data) if _DOCUMENT.match(data) else _split_lines(data)
-    if not numbered:
-        raise ScorerError(f"{name} has no records.")
-    offsets, records = list(numbered), list(numbered.values())
-    problems: decode.Problems = {}
-    rows = decode.parse_records(records, problems)
-    if len(problems) == len(rows):
-        raise ScorerError(
-            f"{name}, line {offsets[0]:,}: {problems[0][1]} No other record can be read either."
+    records = _split_document(name, data) if _DOCUMENT.match(data) else data.splitlines()
+    keys: set[str] = set()
+    paths: dict[str, str] = {}
+    frames: list[pl.DataFrame] = []
+    unreadable: list[tuple[int, str, str, str]] = []
+    start = 0
+    while some := records[start : start + _CHUNK_RECORDS]:
+        problems: decode.Problems = {}
+        rows = decode.parse_records(some, problems)
+        new_keys = set().union(*rows) - keys
+        if len(keys) > _MOST_KEYS:
+            new_keys &= {*KNOWN_FIELDS, *fields.ALIASES}
+        if new_keys:
+            keys |= new_keys
+            earlier, picks = paths, plan_columns(sorted(keys), source).picks
+            paths = {field: pick.path for field, pick in picks.items()}
+            if not earlier.items() <= paths.items():  # A new key changes what an earlier one means.
+                start, frames, unreadable = 0, [], []
+                continue
+        columns = [
+            column
+            for column in decode.read_fields(list(paths), rows, some, paths, problems)
+            if column.count()
+        ]
+        frame = pl.DataFrame(
+            [*columns, pl.int_range(start + 1, start + len(some) + 1, eager=True).alias("offset")]
         )
-    plan = checked_plan(name, sorted(set().union(*rows)), source)
-    paths = {field: pick.path for field, pick in plan.picks.items()}
-    columns = decode.read_fields(list(paths), rows, records, paths, problems)
-    cells = pl.DataFrame([*columns, pl.Series("offset", offsets)]).filter(
-        ~pl.int_range(pl.len()).is_in(list(problems))
+        frames.append(frame.filter(~pl.int_range(pl.len()).is_in(list(problems))) if problems else frame)
+        unreadable += [
+            (start + index + 1, *why, some[index].decode(errors="replace"))
+            for index, why in problems.items()
+            if some[index].strip()
+        ]
+        start += len(some)
+    if not keys:
+        cause = f", line {unreadable[0][0]:,}: {unreadable[0][2]}" if unreadable else " has no records."
+        raise ScorerError(name + cause)
+    plan = checked_plan(name, sorted(keys), source)
+    return Table(
+        name,
+        stem,
+        plan,
+        _joined(frames, paths),
+        pl.DataFrame(unreadable, UNREADABLE, orient="row"),
+        is_json=True,
     )
-    unreadable = [
-        (offsets[index], *why, records[index].decode(errors="replace")) for index, why in problems.items()
-    ]
-    return Table(name, stem, plan, cells, pl.DataFrame(unreadable, UNREADABLE, orient="row"), is_json=True)
 
 
-def _split_lines(data: bytes) -> dict[int, bytes]:
-    return {number: line for number, line in enumerate(data.splitlines(), 1) if line and not line.isspace()}
+def _joined(frames: list[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:
+    """A field may be all numbers in one chunk and text in another, or have no value at all."""
+    text = {column.name for frame in frames for column in frame if column.dtype == pl.String}
+    alike = (
+        frame.with_columns(
+            values.as_text(column) for column in frame if column.name in text and column.dtype != pl.String
+        )
+        for frame in frames
+    )
+    cells = pl.concat(alike, how="diagonal", rechunk=True)
+    return cells.with_columns(
+        pl.lit(None, pl.String).alias(name) for name in names if name not in cells.columns
+    )
 
 
-def _split_document(name: str, data: bytes) -> dict[int, bytes]:
-    """Cut an array, or a run of indented objects, into records, numbered from 1 and spelled as they were."""
+def _split_document(name: str, data: bytes) -> list[bytes]:
+    """Cut an array, or a run of indented objects, into records that are spelled as they were."""
     text = data.decode(errors="surrogateescape").rstrip()
     is_array = text.lstrip().startswith("[")
     position = text.index("[") + 1 if is_array else 0
@@ -54,7 +95,7 @@ def _split_document(name: str, data: bytes) -> dict[int, bytes]:
             between = _BETWEEN_VALUES.match(text, position)
             start = between.end() if between else position
             if text[start : start + 2] == ("]" if is_array else ""):
-                return dict(enumerate(records, 1))
+                return records
             _, position = decoder.raw_decode(text, start)
             records.append(text[start:position].encode(errors="surrogateescape"))
     except (ValueError, RecursionError) as error:

@@ -7,6 +7,7 @@ import polars as pl
 
 from scorer.scoring import fields
 from scorer.service.reports.wording import counted
+from scorer.service.sources.columns import no_forecast
 from scorer.service.sources.dating import needs_time
 from scorer.service.sources.layouts import is_bookmakers
 from scorer.service.sources.table import Table
@@ -51,6 +52,12 @@ def about_columns(
             f"Add --results SOURCE or, if a column holds them, "
             f"{forecasts[0].plan.suggestion('--map', ['outcome'])}.",
         )
+
+
+def about_unread_forecasts(table: Table) -> Iterator[Note]:
+    """A source that was not given as results, yet gave nothing else, may have forecasts under other names."""
+    if not table.plan.has_forecast and len(table.plan.header) > len(table.plan.positions):
+        yield Note("warning", f"Only results were read from {table.name}.", f"It {no_forecast(table.plan)}")
 
 
 def about_conflicts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Note]:
