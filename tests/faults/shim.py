@@ -9,6 +9,7 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
 from scorer.service.cli import main
@@ -61,6 +62,8 @@ async def catch_up(self, shard, end, real=Repair.catch_up):
 def apply(self, batch, real=Holdings.apply):
     if springs("hang"):
         threading.Event().wait()
+    if (TRAPS / "crawl").exists():
+        time.sleep(10)
     real(self, batch)
 
 

@@ -1,44 +1,39 @@
 """What a deployment keeps grows with distinct events only."""
 
 import json
+from collections import Counter
+
+from pytest import approx
 
 from tests.support.messy import START, Feed
+from tests.support.tools import wait_until
 from tests.support.verdicts import Record
 
 
-def live_bytes(kafka, topic):
-    """The size of a topic once compaction has caught up."""
-    return sum(len(value or b"") for value in {r.key: r.value for r in kafka.consume(topic)}.values())
+def snapshot_bytes(deployment):
+    """The size of each snapshot that compaction will leave, by shard and position."""
+    records = deployment.kafka.consume(deployment.internal("facts-changelog"))
+    sizes = Counter()
+    for key, value in {record.key: record.value for record in records}.items():
+        sizes[tuple(key.split(b"/")[:2])] += len(value or b"")
+    return +sizes
 
 
 def test_repeats_and_a_flood_of_rejects_grow_neither_snapshots_nor_the_journal(deployment, start_worker):
-    kafka, journal, facts = (
-        deployment.kafka,
-        deployment.internal("journal"),
-        deployment.internal("facts-changelog"),
-    )
     worker = start_worker(env=deployment.env, module="tests.faults.shim")
-    distinct = Feed(12).take(100)
-    noise = [*distinct, *(Record("result", b"not JSON %d" % number, START) for number in range(300))]
+    distinct = Feed(12).take(30)
+    noise = [*distinct, *(Record("result", b"not JSON %d" % number, START) for number in range(200))]
 
-    def flood_until_all_before_it_is_trimmed():
-        ends = {partition: end for partition, (_, end) in kafka.spans(journal).items()}
-
-        def trimmed():
-            deployment.send(noise)
-            return all(start > ends[partition] for partition, (start, _) in kafka.spans(journal).items())
-
-        worker.wait_for(trimmed)
+    def flood():
+        deployment.send_until_trimmed(lambda: noise)
         deployment.wait_exact(worker)
-        return live_bytes(kafka, facts), len(worker.get("/v1/export").text.splitlines())
+        one_per_shard = wait_until(lambda: len(sizes := snapshot_bytes(deployment)) == 4 and sizes)
+        return one_per_shard.total(), len(worker.get("/v1/export").text.splitlines())
 
-    snapshots_before, events_before = flood_until_all_before_it_is_trimmed()
-    snapshots_after, events_after = flood_until_all_before_it_is_trimmed()
+    (bytes_before, events_before), (bytes_after, events_after) = flood(), flood()
 
     assert events_before == events_after < len(distinct)
-    assert len(deployment.sent) > 15 * len(distinct)
-    # A snapshot may be caught beside the one it replaces.
-    assert snapshots_after < 1.5 * snapshots_before
+    assert bytes_after == approx(bytes_before, rel=0.05)
 
 
 def test_ten_thousand_models_are_capped_in_the_metrics_and_whole_in_the_report(deployment, start_worker):

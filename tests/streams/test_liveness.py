@@ -1,4 +1,4 @@
-"""Liveness fails for a stuck worker, and not for a quiet topic or an outage."""
+"""Liveness fails for a stuck worker, and not for a quiet topic, an outage or a long recovery."""
 
 import time
 
@@ -9,29 +9,31 @@ from tests.support.messy import Feed
 STUCK_AFTER_SECONDS = 25
 
 
-def stays_alive(*workers):
-    deadline = time.monotonic() + STUCK_AFTER_SECONDS + 5
+def test_only_the_stuck_worker_fails_its_probe(kafka, start_worker, tmp_path):
+    def start(name, cluster=kafka):
+        (tmp_path / name).mkdir()
+        deployment = deployments[name] = Deployment(cluster).create_topics()
+        env = deployment.env | {"TRAPS": tmp_path / name, "STUCK_AFTER_SECONDS": STUCK_AFTER_SECONDS}
+        return start_worker(env=env, module="tests.faults.shim")
+
+    deployments, feed = {}, Feed(14)
+    quiet, stuck, recovering = start("quiet"), start("stuck"), start("recovering")
+    deployments["recovering"].send_until_trimmed(lambda: feed.take(2))
+    recovering.stop()
+    (tmp_path / "recovering" / "crawl").touch()
+    (tmp_path / "stuck" / "hang").touch()
+    deployments["stuck"].send(feed.take(2))
+    with Kafka(tmp_path) as doomed:
+        cut_off = start("cut-off", doomed)
+        recovering.start().wait_for(lambda: recovering.get("/healthz").status == 200)
+
+    deadline = time.monotonic() + STUCK_AFTER_SECONDS + 7
     while time.monotonic() < deadline:
-        assert [worker.get("/healthz").json() for worker in workers] == [{"status": "ok"}] * len(workers)
+        assert [worker.get("/healthz").json() for worker in (quiet, cut_off, recovering)] == [
+            {"status": "ok"}
+        ] * 3
         time.sleep(1)
 
-
-def test_only_the_stuck_worker_fails_its_probe(kafka, start_worker, tmp_path):
-    def start(deployment, *traps):
-        (folder := tmp_path / deployment.app_id).mkdir()
-        for trap in traps:
-            (folder / trap).touch()
-        env = deployment.env | {"TRAPS": folder, "STUCK_AFTER_SECONDS": STUCK_AFTER_SECONDS}
-        return start_worker(env=env, module="tests.faults.shim", wait=False)
-
-    with Kafka(tmp_path) as doomed:
-        deployments = [Deployment(cluster).create_topics() for cluster in (kafka, kafka, doomed)]
-        quiet, stuck, cut_off = start(deployments[0]), start(deployments[1], "hang"), start(deployments[2])
-        for worker in (quiet, stuck, cut_off):
-            worker.wait_ready()
-    deployments[1].send(Feed(14).take(5))
-
-    stays_alive(quiet, cut_off)
-
+    assert recovering.get("/readyz").status == 503
     stuck.wait_for(lambda: stuck.get("/healthz").status == 503)
     assert "scoring" in stuck.get("/healthz").text

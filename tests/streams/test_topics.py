@@ -2,9 +2,11 @@
 
 import pytest
 
+from tests.support.compare import assert_exact
 from tests.support.deployment import Deployment
 from tests.support.kafka import Kafka
 from tests.support.messy import Feed
+from tests.support.recount import Recount
 
 JOURNAL = {"retention_ms": -1}
 
@@ -67,6 +69,19 @@ def test_records_that_left_a_source_topic_unread_are_counted(deployment, start_w
     assert "before they were read" in worker.log
 
 
+def test_a_source_topic_that_is_made_again_is_read_from_its_start(deployment, start_worker):
+    feed, worker = Feed(15, mess=0), start_worker(env=deployment.env)
+    deployment.send(feed.take(60))
+    deployment.wait_exact(worker)
+
+    deployment.kafka.delete_topic(deployment.topics["prediction"])
+    deployment.kafka.create_topic(deployment.topics["prediction"], 2, retention_ms=-1)
+    deployment.send(feed.take(5))
+
+    recount = Recount(deployment.sent)
+    worker.wait_for(lambda: assert_exact([worker], recount))
+
+
 @pytest.mark.parametrize(
     ("topic", "partitions", "config", "remedy"),
     [
@@ -88,12 +103,7 @@ def test_a_topic_made_in_advance_that_could_lose_events_is_refused(
 def scored(deployment, start_worker):
     """A worker whose journal has been trimmed behind its snapshots."""
     feed, worker = Feed(7), start_worker(env=deployment.env, module="tests.faults.shim")
-
-    def trimmed():
-        deployment.send(feed.take(2))
-        return all(start for start, _ in deployment.kafka.spans(deployment.internal("journal")).values())
-
-    worker.wait_for(trimmed)
+    deployment.send_until_trimmed(lambda: feed.take(2))
     deployment.wait_exact(worker)
     return worker
 

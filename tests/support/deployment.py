@@ -63,6 +63,17 @@ class Deployment:
             done.set()
             thread.join()
 
+    def send_until_trimmed(self, take):
+        """Send until all that the journal holds now, and more, lives only in snapshots."""
+        journal = self.internal("journal")
+        ends = {partition: end for partition, (_, end) in self.kafka.spans(journal).items()}
+
+        def trimmed():
+            self.send(take())
+            return all(start > ends[partition] for partition, (start, _) in self.kafka.spans(journal).items())
+
+        wait_until(trimmed, 180)
+
     def read_back(self):
         """Replace the notes of what was sent with what the topics hold."""
         self.sent = [

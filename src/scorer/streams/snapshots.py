@@ -84,6 +84,7 @@ class Snapshots:
         while position < (end := (await self._broker.ends(self._topic, [shard.number]))[shard.number]):
             async for record in self._broker.read(self._topic, shard.number, position, end):
                 facts[record.key] = record.value
+                self._engine.vitals.beat("repair")
             position = end
         self._facts.update((key, b"") for key, value in facts.items() if value and key not in self._facts)
         await self.adopt(shard, newest_complete(facts, shard.number))
@@ -95,7 +96,9 @@ class Snapshots:
         shard.last_checksum = snapshot.last_checksum
         shard.snapshot_weight, shard.tail_weight = sum(map(len, snapshot.parts)), 0
         # All are queued at once, so that no journal batch comes between them.
-        await asyncio.gather(*map(self._engine.apply, snapshot.parts))
+        for applied in list(map(self._engine.apply, snapshot.parts)):
+            await applied
+            self._engine.vitals.beat("repair")
 
     async def run(self) -> None:
         for tick in itertools.count():
