@@ -213,6 +213,14 @@ def test_a_dead_prediction_feed_shows_even_after_its_models_retire(season):
     assert season.symptoms(306) == set()
 
 
+def test_an_untimed_prediction_for_a_distant_match_hides_no_silence(season):
+    final = {"match_id": "final", "model": "elo", "label": "home", "kickoff": START + 200 * DAY}
+    season.add("prediction", 20, [final])
+    season.report(28)
+
+    assert season.symptoms(29) == {"elo", "no predictions"}
+
+
 def test_predictions_that_do_not_return_after_the_break_show(season):
     season.report(110)
 

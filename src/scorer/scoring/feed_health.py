@@ -64,6 +64,12 @@ class FeedHealth:
         return [*self._fixtures.readings(now_ms), *self._silence]
 
 
+def _sent_at(rows: Rows) -> Array:
+    """Never a kickoff: one prediction for a distant match must not vouch for its model until then."""
+    stated = rows.sent("predicted_at")
+    return np.where(stated == NO_TIME, rows.sent("received_at"), stated)
+
+
 def _recent_matches(settlement: Settlement) -> tuple[Array, int]:
     """Return the predicted matches from 45 days before the last that finished, and that one's time."""
     matches, by_match = settlement.matches, settlement.predictions.by_match
@@ -74,7 +80,7 @@ def _recent_matches(settlement: Settlement) -> tuple[Array, int]:
     # One prediction dates a match with no result, so those that never joined are not all read each time.
     waiting = predicted[~finished]
     last = Rows(settlement, by_match.get(waiting, by_match.lengths[waiting] - 1).astype(np.intp))
-    times[~finished] = np.maximum.reduce([times[~finished], last.sent("kickoff"), last.made_at])
+    times[~finished] = np.maximum.reduce([times[~finished], last.sent("kickoff"), _sent_at(last)])
     return predicted[times >= last_settled - RECENT_MS], last_settled
 
 
@@ -91,8 +97,7 @@ class _Fixtures:
         longest_wait = 0
         for index in settlement.rows_of(recent):
             rows = Rows(settlement, index)
-            kickoff, stated = rows.sent("kickoff"), rows.sent("predicted_at")
-            sent = np.where(stated == NO_TIME, rows.sent("received_at"), stated)
+            kickoff, sent = rows.sent("kickoff"), _sent_at(rows)
             awaited = (kickoff != NO_TIME) & (rows.state == PENDING)
             np.maximum.at(self.earliest, rows.match, kickoff)
             np.maximum.at(self.latest, rows.match[awaited], settlement.deadlines(index[awaited]))
@@ -163,7 +168,7 @@ def _silence(settlement: Settlement, recent: Array, active: Array) -> Iterator[R
         rows = Rows(settlement, index)
         family, times = family_of.take(rows.model), rows.of_match("time")
         played = rows.of_match("state") == SCORED
-        np.maximum.at(heard, family, np.where(played, times, rows.made_at))
+        np.maximum.at(heard, family, np.where(played, times, _sent_at(rows)))
         np.minimum.at(began, family, np.where(played, times, _NEVER))
         pairs = family.astype(np.int64) << 32 | rows.of_match("competition")
         habits.append(np.stack(np.unique(pairs[rows.scored], return_counts=True)))
