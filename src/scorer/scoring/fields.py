@@ -24,6 +24,7 @@ FIELDS: dict[Kind, tuple[str, ...]] = {
 }
 ALIASES = {"prediction_direction": "label", "actual_result": "outcome"}
 NAMES = ("match_id", "model", "model_version", "competition", *TEAMS)
+NUMBERS = (*PROBABILITIES, *ODDS, *GOALS, "confidence", "revision")
 TIMES = ("predicted_at", "reported_at", "kickoff", RECEIPT)
 
 # A label is a set of outcomes, held as a bitmask: home 1, draw 2, away 4.

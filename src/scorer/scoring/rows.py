@@ -27,7 +27,7 @@ class Rows:
         return len(self.index)
 
     def sent(self, name: str) -> Array:
-        return self.settlement.predictions[name].take(self.index)
+        return self.settlement.predictions.take(name, self.index)
 
     def of_match(self, name: str) -> Array:
         return self.settlement.matches[name].take(self.match)
@@ -66,7 +66,7 @@ class Rows:
     def competition(self) -> Array:
         named = self.of_match("competition")
         unnamed = np.flatnonzero(named == 0)
-        own = self.settlement.predictions["competition"].take(self.index.take(unnamed))
+        own = self.settlement.predictions.take("competition", self.index.take(unnamed))
         named[unnamed] = np.where(own == 0, self.settlement.unknown, own)
         return named
 

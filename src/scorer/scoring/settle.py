@@ -115,10 +115,10 @@ class Settlement:
         results, rows = self.results, self.results.rows_of(matches)
         if len(rows) == len(matches):
             return rows
-        provisional = results["status"].take(rows) <= fields.LIVE
-        revision = np.nan_to_num(results["revision"].take(rows), nan=-np.inf)
-        later = (results[name].take(rows) for name in ("reported_at", *PLACE))
-        return rows.take(order_by(results["match_id"].take(rows), ~provisional, revision, *later))
+        provisional = results.take("status", rows) <= fields.LIVE
+        revision = np.nan_to_num(results.take("revision", rows), nan=-np.inf)
+        later = (results.take(name, rows) for name in ("reported_at", *PLACE))
+        return rows.take(order_by(results.take("match_id", rows), ~provisional, revision, *later))
 
     def _decide_matches(self, touched: Array) -> None:
         results, matches = self.results, self.matches
@@ -127,29 +127,29 @@ class Settlement:
 
         def highest(has: Array) -> tuple[Array, Array]:
             rows = ranked[has][::-1]
-            rows = rows[run_starts(results["match_id"].take(rows))]
-            return results["match_id"].take(rows), rows
+            rows = rows[run_starts(results.take("match_id", rows))]
+            return results.take("match_id", rows), rows
 
         match, top = highest(np.ones(len(ranked), bool))
-        status, reported_at = results["status"].take(top), results["reported_at"].take(top)
+        status, reported_at = results.take("status", top), results.take("reported_at", top)
         matches["decider"][match] = top
         matches["state"][match] = np.select(
             [status >= fields.FINISHED, status >= fields.FIRST_VOID], [SCORED, VOID], PENDING
         )
-        matches["outcome"][match] = results["outcome"].take(top)
+        matches["outcome"][match] = results.take("outcome", top)
         matches["reported_at"][match] = reported_at
         matches["time"][match] = np.where(
-            reported_at == NO_TIME, results["received_at"].take(top), reported_at
+            reported_at == NO_TIME, results.take("received_at", top), reported_at
         )
 
-        match, rows = highest(results["kickoff"].take(ranked) != NO_TIME)
-        matches["time"][match] = results["kickoff"].take(rows)
+        match, rows = highest(results.take("kickoff", ranked) != NO_TIME)
+        matches["time"][match] = results.take("kickoff", rows)
         matches["deadline"][match] = _deadline(results, rows)
         for names in (("competition",), TEAMS, ODDS):
             # A text's id and a usable price are positive, and an absent one is 0 or NaN.
-            match, rows = highest(np.all([results[name].take(ranked) > 0 for name in names], axis=0))
+            match, rows = highest(np.all([results.take(name, ranked) > 0 for name in names], axis=0))
             for name in names:
-                matches[name][match] = results[name].take(rows)
+                matches[name][match] = results.take(name, rows)
 
         for name, old in zip(("outcome", *ODDS), before, strict=True):
             new = matches[name].take(touched)
@@ -157,7 +157,7 @@ class Settlement:
 
     def _decide_predictions(self, rows: Array) -> None:
         predictions, matches = self.predictions, self.matches
-        match, made = predictions["match_id"].take(rows), predictions["predicted_at"].take(rows)
+        match, made = predictions.take("match_id", rows), predictions.take("predicted_at", rows)
         state = matches["state"].take(match)
         finished = state == SCORED
         state[finished & self._sides_swapped(rows, match)] = MISMATCHED
@@ -168,7 +168,7 @@ class Settlement:
         contenders = contenders[predictions.rivals(rows.take(contenders))]
         if len(contenders):
             rivalry = predictions.rivalry(rows.take(contenders))
-            later = (predictions[name].take(rows.take(contenders)) for name in ("predicted_at", *PLACE))
+            later = (predictions.take(name, rows.take(contenders)) for name in ("predicted_at", *PLACE))
             latest_first = order_by(rivalry, *later)[::-1]
             current[contenders] = False
             current[contenders[latest_first[run_starts(rivalry[latest_first])]]] = True
@@ -178,7 +178,7 @@ class Settlement:
 
     def deadlines(self, rows: Array) -> Array:
         """Return the time after which each prediction is late; the far future if none is known."""
-        match = self.predictions["match_id"].take(rows)
+        match = self.predictions.take("match_id", rows)
         deadline = self.matches["deadline"].take(match)
         unknown = np.flatnonzero(deadline == NO_TIME)
         own = _deadline(self.predictions, rows.take(unknown))
@@ -189,14 +189,14 @@ class Settlement:
     def _sides_swapped(self, rows: Array, match: Array) -> Array:
         if len(self.teams) == 1:
             return np.zeros(len(rows), bool)
-        home, away = (self._key_of_team.take(self.predictions[name].take(rows)) for name in TEAMS)
+        home, away = (self._key_of_team.take(self.predictions.take(name, rows)) for name in TEAMS)
         true_home, true_away = (self._key_of_team.take(self.matches[name].take(match)) for name in TEAMS)
         swapped: Array = (home == true_away) & (away == true_home) & (home != away)
         return swapped
 
     def _count(self, rows: Array) -> Array:
         state = self.rows["state"].take(rows)
-        untimed = (state == SCORED) & (self.predictions["predicted_at"].take(rows) == NO_TIME)
+        untimed = (state == SCORED) & (self.predictions.take("predicted_at", rows) == NO_TIME)
         masks = (
             *(state == code for code in range(len(fields.STATES))),
             untimed,
@@ -207,5 +207,5 @@ class Settlement:
 
 def _deadline(store: Store, rows: Array) -> Array:
     """A kickoff without a time of day lasts until the day ends."""
-    deadline: Array = store["kickoff"].take(rows) + store["kickoff_is_day"].take(rows) * (DAY_MS - 1)
+    deadline: Array = store.take("kickoff", rows) + store.take("kickoff_is_day", rows) * (DAY_MS - 1)
     return deadline

@@ -37,7 +37,6 @@ class Store:
     def __init__(self, kind: Kind, names: Mapping[str, Names]) -> None:
         self._schema = SCHEMAS[kind]
         self._names = names
-        self._fields = [name for name in self._schema if name not in PLACE]
         self.columns = Columns({name: _STORED[dtype.base_type()] for name, dtype in self._schema.items()})
         self.by_match = Lists(np.int32)
         self.last_received = NO_TIME
@@ -47,6 +46,9 @@ class Store:
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
+
+    def take(self, name: str, rows: Array) -> Array:
+        return self.columns.take(name, rows)
 
     def add(self, events: pl.DataFrame) -> Array:
         """Add events, and return the matches that they name."""
@@ -76,7 +78,7 @@ class Store:
         return self.by_match.get(matches).astype(np.intp)
 
     def series(self, name: str, rows: Array) -> pl.Series:
-        values = self[name].take(rows)
+        values = self.take(name, rows)
         return (self._names[name].decode(values) if name in self._names else nullable(values)).alias(name)
 
     def frame(self, rows: Array, columns: Iterable[str] | None = None) -> pl.DataFrame:
@@ -92,8 +94,8 @@ class Store:
         return pl.Series(keys).is_in(pl.Series(shared[run_starts(shared)]).implode()).to_numpy()
 
     def rivalry(self, rows: Array) -> Array:
-        keys = self["match_id"].take(rows).astype(np.int64)
-        return keys << 32 | self["model"].take(rows) if "model" in self._schema else keys
+        keys = self.take("match_id", rows).astype(np.int64)
+        return keys << 32 | self.take("model", rows) if "model" in self._schema else keys
 
     def _merge_repeats(self, matches: Array, held: int) -> None:
         """Events that agree in every field are one event, at the later place."""
@@ -101,10 +103,11 @@ class Store:
         rows = rows[self.rivals(rows)]
         if not len(rows):
             return
+        used = [name for name in self._schema if name in self.columns or name in PLACE]
         copies = (
-            pl.DataFrame({"row": rows, **{name: self[name].take(rows) for name in self._schema}})
+            pl.DataFrame({"row": rows, **{name: self.take(name, rows) for name in used}})
             .sort(*PLACE)
-            .group_by(self._fields)
+            .group_by(name for name in used if name not in PLACE)
             .agg("row", keeper=pl.col("row").min(), latest=pl.col("row").last())
             .filter(pl.col("row").list.len() > 1)
         )
@@ -116,6 +119,6 @@ class Store:
         kept = np.ones(len(self) - held, bool)
         repeats = copies.select("row", "keeper").explode("row").filter(pl.col("row") != pl.col("keeper"))
         kept[repeats["row"].to_numpy() - held] = False
-        for name in self._schema:
+        for name in used:
             self[name][held : held + kept.sum()] = self[name][held:][kept]
         self.columns.resize(held + int(kept.sum()))

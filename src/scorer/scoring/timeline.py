@@ -66,7 +66,7 @@ class Timeline:
 
     def _move(self, rows: Array, times: Array) -> tuple[Array, Array]:
         predictions = self._settlement.predictions
-        model_of = predictions["model"].take(rows)
+        model_of = predictions.take("model", rows)
         earliest = np.full(len(self.lengths), OFF)
         np.minimum.at(earliest, model_of, np.minimum(times, self.times.take(rows)))
         models = np.flatnonzero(earliest != OFF)
@@ -81,8 +81,8 @@ class Timeline:
             tails = self.rows(some, starts[batch])
             theirs = (joiner_models >= some[0]) & (joiner_models <= some[-1])
             tails = np.concatenate([tails[self.times.take(tails) != OFF], joiners[theirs]])
-            model = predictions["model"].take(tails)
-            match_rank = self._settlement.match_ids.ranks(predictions["match_id"].take(tails))
+            model = predictions.take("model", tails)
+            match_rank = self._settlement.match_ids.ranks(predictions.take("match_id", tails))
             tails = tails.take(order_by(model, self.times.take(tails), match_rank))
             self._rows.replace_tails(
                 some, starts[batch], np.bincount(model, minlength=len(earliest))[some], tails

@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
@@ -17,8 +18,30 @@ from scorer.streams.vitals import now_ms
 
 log = logging.getLogger(__name__)
 
-_RECORDS_PER_FETCH = 65_536
+_RECORDS_PER_STEP, _STEPS_PER_WRITE = 2048, 32
 Fetched = dict[TopicPartition, list[ConsumerRecord]]
+
+
+@dataclass
+class _Records:
+    values: list[bytes] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)
+    partitions: list[int] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+
+    def extend(self, records: list[ConsumerRecord], first_offset: int) -> None:
+        """Add records of one partition. A tombstone only tidies a compacted topic, so it is skipped."""
+        kept = [record for record in records if record.value is not None and record.offset >= first_offset]
+        self.values += [record.value for record in kept]
+        self.times += [record.timestamp for record in kept]
+        self.offsets += [record.offset for record in kept]
+        self.partitions += [records[0].partition] * len(kept)
+
+    def places(self) -> pl.DataFrame:
+        places = pl.DataFrame([self.times, self.partitions, self.offsets], schema=PLACE, orient="col")
+        return places.with_columns(
+            pl.when(pl.col("received_at") >= 0).then("received_at").otherwise(now_ms())
+        )
 
 
 class Intake:
@@ -58,26 +81,28 @@ class Intake:
         await self._subscribed.wait()
         while True:
             self._vitals.beat("intake")
-            fetched = await self._broker.insist(self._fetch)
-            positions = {source: records[-1].offset + 1 for source, records in fetched.items()}
-            if sum(map(len, fetched.values())) > 1000:
-                self._engine.expect_more("intake", 2)
+            taken, positions = await self._take()
             for kind, topic in self._settings.sources.items():
-                # A record without a value is a tombstone. It tidies a compacted topic, and withdraws nothing.
-                records = [
-                    record
-                    for source, some in fetched.items()
-                    if source.topic == topic
-                    for record in some
-                    if record.value is not None
-                ]
-                if records:
-                    await self._journal.write(
-                        kind, topic, [record.value for record in records], _places(records)
-                    )
+                if taken[topic].values:
+                    await self._journal.write(kind, topic, taken[topic].values, taken[topic].places())
             await self.commit(positions)
-            if not fetched or not await self._has_more():
+            if not positions or not await self._has_more():
                 self._engine.expect_more("intake", 0)
+
+    async def _take(self) -> tuple[dict[str, _Records], dict[TopicPartition, int]]:
+        """Wait for records, and take those that have arrived. Small steps keep them in the processor's cache."""
+        taken = {topic: _Records() for topic in self._settings.sources.values()}
+        positions: dict[TopicPartition, int] = {}
+        for step in range(_STEPS_PER_WRITE):
+            fetched = await self._broker.insist(partial(self._fetch, wait_ms=0 if step else 1000))
+            for source, records in fetched.items():
+                # After a rebalance, a partition can start again from its last commit.
+                taken[source.topic].extend(records, first_offset=positions.get(source, 0))
+                positions[source] = max(positions.get(source, 0), records[-1].offset + 1)
+            if sum(map(len, fetched.values())) < _RECORDS_PER_STEP:
+                break
+            self._engine.expect_more("intake", 2)
+        return taken, positions
 
     async def commit(self, positions: dict[TopicPartition, int]) -> None:
         """A commit that fails only means that some records are read again, which changes nothing."""
@@ -85,9 +110,9 @@ class Intake:
             with contextlib.suppress(errors.KafkaError, TimeoutError):
                 await asyncio.wait_for(self._consumer.commit(positions), REQUEST_SECONDS)
 
-    async def _fetch(self) -> Fetched:
+    async def _fetch(self, wait_ms: int) -> Fetched:
         try:
-            fetched: Fetched = await self._consumer.getmany(timeout_ms=1000, max_records=_RECORDS_PER_FETCH)
+            fetched: Fetched = await self._consumer.getmany(timeout_ms=wait_ms, max_records=_RECORDS_PER_STEP)
         except errors.NoOffsetForPartitionError as error:
             await self._restart_partition(error.args[0], None)
         except errors.OffsetOutOfRangeError as error:
@@ -138,13 +163,3 @@ class Intake:
                     max(end - own[partition], 0) for partition, end in ends.items()
                 )
             await asyncio.sleep(2)
-
-
-def _places(records: Sequence[ConsumerRecord]) -> pl.DataFrame:
-    columns = [
-        [record.timestamp for record in records],
-        [record.partition for record in records],
-        [record.offset for record in records],
-    ]
-    timed = pl.when(pl.col("received_at") >= 0).then("received_at")
-    return pl.DataFrame(columns, schema=PLACE, orient="col").with_columns(timed.fill_null(now_ms()))
