@@ -39,6 +39,8 @@ def main(names: tuple[str, ...], scale: float | None) -> None:
     """Run the named benchmarks, or all. Exits with 1 if one could not be measured."""
     os.chdir(CHECKOUT)
     os.sched_setaffinity(0, {SERVER_CORE})
+    # Or every process would be timed compiling its imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     trial = Path(tempfile.mkdtemp(prefix="scorer-trial-")) if scale else None
     results_file, page_file = (trial / file.name if trial else file for file in (RESULTS, PAGE))
     results = json.loads(results_file.read_text())["benchmarks"] if results_file.exists() else {}

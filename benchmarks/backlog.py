@@ -7,10 +7,12 @@ from uuid import uuid4
 import polars as pl
 from aiokafka import AIOKafkaProducer
 
+from benchmarks.lab import watch
 from benchmarks.peers.bare_producer import BATCH_BYTES, send_batches
 from tests.support.deployment import Deployment
 from tests.support.kafka import Kafka, started
 from tests.support.tools import run_async
+from tests.support.workers import Worker
 
 PARTITIONS = 4
 
@@ -57,3 +59,21 @@ def publish(
             return time.perf_counter()
 
     return run_async(send())
+
+
+def release(deployment: Deployment, records: dict[str, pl.DataFrame], *workers: Worker) -> float:
+    """Publish a backlog at once to running workers, when their last rebalance is over."""
+
+    def settled() -> bool:
+        groups = (deployment.app_id, deployment.internal("intake"))
+        joined = all(stable_members(deployment.kafka, group) == len(workers) for group in groups)
+        return joined and all(worker.report() for worker in workers)
+
+    return publish(deployment, records, hold_until=lambda: watch(workers[0], settled, pause=0.1))
+
+
+def stable_members(kafka: Kafka, group: str) -> int:
+    """How many consumers a group has, or 0 while it rebalances."""
+    (reply,) = kafka.ask(lambda admin: admin.describe_consumer_groups([group]))
+    (described,) = reply.to_object()["groups"]
+    return len(described["members"]) if described["state"] == "Stable" else 0

@@ -25,7 +25,7 @@ if panels:
     for axes, (table, column, title) in zip(grid[:, 0], panels, strict=True):
         values, names = zip(*sorted((row[column], next(iter(row.values()))) for row in table), strict=True)
         colours = [OURS if "scorer" in name else OTHERS for name in names]
-        labels = [f"{value:,.0f}" if value > 100 else f"{value:.2f}" for value in values]
+        labels = [f"{float(f'{value:.3g}'):,g}" for value in values]
         axes.bar_label(axes.barh(names, values, color=colours), labels, padding=4)
         axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
         axes.set(xticks=[], xmargin=0.1)

@@ -26,7 +26,7 @@ from tests.support.deployment import Deployment
 from tests.support.kafka import Kafka
 from tests.support.tools import Process
 
-OURS, RIVER, CEILING = "Settlement scorer", "Quix Streams with River", "aiokafka and orjson alone"
+OURS, RIVER, CEILING = "Settlement scorer", "Quix Streams with River", "Bare aiokafka, no scoring"
 # Name: script, its further arguments, and the events that it is given.
 PEERS = {
     "Pathway": ("with_pathway.py", [], 1_000_000),

@@ -17,7 +17,7 @@ from tests.support.tools import Process, wait_until
 from tests.support.workers import Worker
 
 ROUNDS = 3
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 150
 CORES = sorted(os.sched_getaffinity(0))
 MEASURED_CORE, SERVER_CORE = CORES[0], CORES[-1]
 SCORER = [sys.executable, "-m", "scorer"]
@@ -79,7 +79,10 @@ def watch(process: Process, condition: Callable[[], T], pause: float = 0.01) -> 
             raise RuntimeError(f"Exited with {process.process.returncode}:\n{process.log[-3000:]}")
         return condition()
 
-    return wait_until(check, PATIENCE_SECONDS, pause)
+    try:
+        return wait_until(check, PATIENCE_SECONDS, pause)
+    except AssertionError as error:
+        raise TimeoutError(f"Gave up on {condition}:\n{process.log[-3000:]}") from error
 
 
 @cache
@@ -87,9 +90,6 @@ def script(path: Path) -> tuple[str, str]:
     """The command for a script that lists its own dependencies, once uv has built its environment."""
     subprocess.run(["uv", "sync", "--quiet", "--script", path, "--python", sys.executable], check=True)
     python = subprocess.check_output(["uv", "python", "find", "--script", path], text=True).strip()
-    # Or the first run alone would pay for compiling its imports.
-    compile_all = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, "-r", path]
-    subprocess.run(compile_all, check=True)
     return python, str(path)
 
 

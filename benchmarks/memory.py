@@ -2,13 +2,13 @@
 
 import time
 
-from benchmarks.backlog import empty_topics, publish
+from benchmarks.backlog import empty_topics, release
 from benchmarks.figures import Figures, Target
 from benchmarks.final_scores import wait_for_scores
 from benchmarks.lab import Lab, cpu_seconds, resident_bytes, running, watch
 from benchmarks.workload import Workload
 
-SETTLE_SECONDS, IDLE_SECONDS = 15, 15
+SETTLE_SECONDS, IDLE_SECONDS = 10, 15
 
 
 def measure(lab: Lab) -> Figures:
@@ -19,7 +19,7 @@ def measure(lab: Lab) -> Figures:
         with running(lab.worker(deployment.env)) as worker:
             watch(worker, worker.report)
             empty = resident_bytes(worker)
-            released = publish(deployment, records, hold_until=worker.report)
+            released = release(deployment, records, worker)
             cpu_before = cpu_seconds(worker)
             seconds = wait_for_scores(worker, workload) - released
             cpu = cpu_seconds(worker) - cpu_before

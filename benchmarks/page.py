@@ -52,7 +52,7 @@ def provenance(results: Results) -> Table:
             **dict(setting),
             "Most other load, cores": max(results[name]["other_load"] for name in names),
             "Minutes": sum(results[name]["seconds"] for name in names) / 60,
-            "Benchmarks": "all" if len(groups) == 1 else ", ".join(names),
+            "Benchmarks": ", ".join(names),
         }
         for setting, names in groups.items()
     ]

@@ -5,13 +5,12 @@ from functools import partial
 
 import polars as pl
 
-from benchmarks.backlog import empty_topics, publish
+from benchmarks.backlog import empty_topics, release
 from benchmarks.figures import Figures, Target, middle, ratio
 from benchmarks.final_scores import wait_for_scores
-from benchmarks.lab import CORES, Lab, Run, alternate, cpu_seconds, running, watch
+from benchmarks.lab import CORES, Lab, Run, alternate, cpu_seconds, running
 from benchmarks.workload import Workload
 from tests.support.kafka import Kafka
-from tests.support.workers import Worker
 
 ONE, TWO = "One replica", "Two replicas"
 
@@ -42,9 +41,7 @@ def run(
     with ExitStack() as stack:
         workers = [stack.enter_context(running(lab.worker(deployment.env), core)) for core in cores]
         processes = [*workers, kafka.brokers[0]]
-        released = publish(
-            deployment, records, lambda: watch(workers[0], partial(share_the_work, workers), 0.2)
-        )
+        released = release(deployment, records, *workers)
         before = list(map(cpu_seconds, processes))
         finished = wait_for_scores(workers[0], workload)
         *replicas, broker = (cpu_seconds(each) - spent for each, spent in zip(processes, before, strict=True))
@@ -54,12 +51,3 @@ def run(
         "busiest_cpu_seconds": max(replicas),
         "broker_cpu_seconds": broker,
     }
-
-
-def share_the_work(workers: list[Worker]) -> bool:
-    """Whether the last rebalance is over: each replica serves as many shards, and any can report."""
-    scrapes = [worker.metrics() for worker in workers]
-    even = all(
-        len(workers) * each.total("scorer_shard_serving") == each.value("scorer_shards") for each in scrapes
-    )
-    return even and all(worker.report() for worker in workers)

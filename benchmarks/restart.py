@@ -4,7 +4,7 @@ import json
 import sys
 import time
 
-from benchmarks.backlog import empty_topics, publish
+from benchmarks.backlog import empty_topics, publish, stable_members
 from benchmarks.figures import Figures, Target, middle, ratio
 from benchmarks.final_scores import wait_for_scores
 from benchmarks.incremental import Season
@@ -20,8 +20,7 @@ def measure(lab: Lab) -> Figures:
     workload = Workload.generate(events)
 
     def group_is_joined() -> bool:
-        (reply,) = kafka.ask(lambda admin: admin.describe_consumer_groups([deployment.app_id]))
-        return reply.to_object()["groups"][0]["state"] == "Stable"
+        return stable_members(kafka, deployment.app_id) > 0
 
     def restart() -> Run:
         if group_is_joined():

@@ -4,7 +4,7 @@ from functools import partial
 
 import polars as pl
 
-from benchmarks.backlog import empty_topics, publish
+from benchmarks.backlog import empty_topics, publish, release
 from benchmarks.figures import Figures, Target, middle, ratio
 from benchmarks.final_scores import wait_for_scores
 from benchmarks.lab import Lab, Run, alternate, cpu_seconds, resident_bytes, running, watch
@@ -59,18 +59,18 @@ def run(
     lab: Lab, kafka: Kafka, workload: Workload, records: dict[str, pl.DataFrame], results_first: bool
 ) -> Run:
     deployment = empty_topics(kafka)
-    results_ahead = len(workload.outcomes) if results_first else 0
-    if results_first:
-        publish(deployment, {"result": records["result"]})
-        records = {"prediction": records["prediction"]}
 
-    def results_held() -> int:
-        return sum(competition["matches"] for competition in worker.report()["competitions"].values())
+    def all_results_held() -> bool:
+        return sum(each["matches"] for each in worker.report()["competitions"].values()) == len(
+            workload.outcomes
+        )
 
     with running(lab.worker(deployment.env)) as worker:
-        released = publish(
-            deployment, records, lambda: watch(worker, lambda: results_held() == results_ahead)
-        )
+        if results_first:
+            publish(deployment, {"result": records["result"]})
+            watch(worker, all_results_held)
+            records = {"prediction": records["prediction"]}
+        released = release(deployment, records, worker)
         cpu_before = cpu_seconds(worker)
         return {
             "seconds": wait_for_scores(worker, workload) - released,
