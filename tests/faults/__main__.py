@@ -38,4 +38,5 @@ def main(faults, seed):
     )
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ from scorer.streams.intake import Intake
 from scorer.streams.repair import Repair
 from scorer.streams.snapshots import Snapshots
 
-TRAPS = Path(os.environ.get("TRAPS") or os.environ["SCORER_DATA_DIR"])
+TRAPS = Path(os.environ.get("TRAPS", "no-traps"))
 
 
 def springs(trap):
