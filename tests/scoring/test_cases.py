@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from tests.support.books import Scorer, check
+from tests.support.histories import DRAW_BLIND
 from tests.support.messy import START
 from tests.support.recount import Recount
 from tests.support.verdicts import DAY, OUTCOMES, Record
@@ -255,16 +256,6 @@ def test_same_accuracy_different_brier(score, home, brier):
 )
 def test_ranked_probability_score(score, outcome, shares, rps):
     assert score(forecast(*shares), ended(outcome))["overall"]["rps"] == approx(rps)
-
-
-# A platform that all but never names the draw: each label's rows that ended home, draw, away or not yet.
-DRAW_BLIND = {
-    "home": (11_382, 4_200, 3_096, 141),
-    "away": (2_145, 2_376, 5_502, 62),
-    "draw": (148, 78, 129, 5),
-    "home/draw": (1_772, 1_500, 2_614, 42),
-    "away/draw": (4_998, 3_023, 2_897, 79),
-}
 
 
 def draw_blind_platform(models, rows_per_match):
