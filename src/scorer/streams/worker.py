@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from faust.types import TP
+
 from scorer.errors import ScorerError, UnavailableError
 from scorer.scoring.fields import Kind
 from scorer.scoring.validate import Checked
@@ -39,7 +41,7 @@ class KafkaWorker:
         # Each process numbers its own HTTP arrivals, under a partition that no other has.
         self._arrivals = Arrivals(partition=2**30 + secrets.randbelow(2**30))
         self._arrivals_in_order = asyncio.Lock()
-        self._app.on_partitions_assigned.connect(self._on_assigned)
+        self._app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self._app.tables["facts"].on_recover(self._on_recovered)
 
     @property
@@ -92,7 +94,7 @@ class KafkaWorker:
             f"Faust has stopped: {self._app.crash_reason!r}. Nothing is lost; start the worker again."
         )
 
-    async def _on_assigned(self, app: Any, assigned: Any = None, *_: Any, **__: Any) -> None:
+    async def _on_assigned(self, app: object, assigned: set[TP], **_: object) -> None:
         self._repair.before_recovery(journal_partitions(self._settings, assigned))
 
     async def _on_recovered(self) -> None:
