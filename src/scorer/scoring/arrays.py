@@ -1,19 +1,23 @@
 """Growable containers over NumPy. They know nothing about football."""
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
+R = TypeVar("R")
 
 # Work is done in slices of this many rows, so that temporary arrays stay in the processor's cache.
 CACHE_ROWS = 16_384
 # And gathered in batches of this many, so that memory stays bounded.
 BATCH_ROWS = 262_144
+_MAX_THREADS = 4  # Each holds a batch.
 
 
 class Columns:
@@ -32,8 +36,7 @@ class Columns:
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._arrays:
-            self._arrays[name] = np.empty(0, self._layout[name][0])
-            self._extend(name, 0)
+            self._arrays[name] = self._extended(name, np.empty(0, self._layout[name][0]), 0)
         return self._arrays[name][: self.size]
 
     def take(self, name: str, rows: Array) -> Array:
@@ -42,16 +45,16 @@ class Columns:
 
     def resize(self, size: int) -> None:
         held, self.size = self.size, size
-        for name in self._arrays:
-            self._extend(name, held)
+        for name, array in self._arrays.items():
+            self._arrays[name] = self._extended(name, array, held)
 
-    def _extend(self, name: str, held: int) -> None:
-        array = self._arrays[name]
+    def _extended(self, name: str, array: Array, held: int) -> Array:
         if self.size > len(array):
             # Spare capacity is never written, so it takes no physical memory.
-            self._arrays[name] = np.empty((2 * self.size, *array.shape[1:]), array.dtype)
-            self._arrays[name][:held] = array[:held]
-        self._arrays[name][held : self.size] = self._layout[name][1]
+            old, array = array, np.empty((2 * self.size, *array.shape[1:]), array.dtype)
+            array[:held] = old[:held]
+        array[held : self.size] = self._layout[name][1]
+        return array
 
 
 class Lists:
@@ -175,6 +178,15 @@ def batches(sizes: Array, limit: int = BATCH_ROWS) -> Iterator[slice]:
     """Cut items into consecutive slices whose sizes add up to about `limit`."""
     starts = run_starts((sizes.cumsum() - sizes) // limit).tolist()
     return map(slice, starts, [*starts[1:], len(sizes)])
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Map over large, independent items on every core. NumPy and Polars release the interpreter's lock."""
+    items, cores = list(items), min(pl.thread_pool_size(), _MAX_THREADS)
+    if len(items) < 2 or cores < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(cores) as threads:
+        return list(threads.map(work, items))
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:

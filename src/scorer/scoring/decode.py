@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import repeat
 from typing import Any
 
 import orjson
@@ -49,14 +50,19 @@ def read_fields(
     problems: Problems,
 ) -> list[pl.Series]:
     """Return a column for each of the named fields that any row has."""
-    keys = set().union(*rows)
+    # Looking up the parser's own key objects skips comparing their text.
+    keys = {key: key for key in set().union(*rows)}
     columns = []
     for name in names:
         # The contract's name still counts, as one map serves both kinds and an export has our names.
         paths = [field_paths.get(name), name, *(alias for alias, to in fields.ALIASES.items() if to == name)]
         if field_paths.get(name) == "":
             continue
-        found = [path for path in dict.fromkeys(paths) if path and {path, path.split(".")[0]} & keys]
+        found = [
+            keys.get(path, path)
+            for path in dict.fromkeys(paths)
+            if path and (path in keys or path.split(".")[0] in keys)
+        ]
         if not found:
             continue
         cells = _cells(rows, found)
@@ -74,23 +80,24 @@ def read_fields(
 
 def parse_records(values: Sequence[bytes], problems: Problems) -> list[_Row]:
     """Parse each value alone. One that is no JSON object is noted, and stands as an empty row."""
-    rows = []
-    loads, limit = orjson.loads, fields.MAX_RECORD_BYTES
-    for value in values:
-        if len(value) > limit:
-            problem = "too_large", f"The record has {len(value):,} bytes; the limit is {limit:,}."
-        else:
-            try:
-                row = loads(value)
-            except orjson.JSONDecodeError as error:
-                problem = "malformed", f"The record is not JSON in UTF-8: {error}."
-            else:
-                if type(row) is dict:
-                    rows.append(row)
-                    continue
-                problem = "malformed", "The record is JSON but not an object. Send one object per record."
-        problems[len(rows)] = problem
-        rows.append({})
+    sendable = list(values)
+    if max(map(len, values), default=0) > fields.MAX_RECORD_BYTES:
+        for index, size in enumerate(map(len, values)):
+            if size > fields.MAX_RECORD_BYTES:
+                detail = f"The record has {size:,} bytes; the limit is {fields.MAX_RECORD_BYTES:,}."
+                sendable[index], problems[index] = b"{}", ("too_large", detail)
+    rows: list[_Row] = []
+    unread = map(orjson.loads, sendable)
+    while len(rows) < len(values):
+        try:
+            rows.extend(unread)  # Keeps what it has read when a record fails, and goes on from there.
+        except orjson.JSONDecodeError as error:
+            problems[len(rows)] = "malformed", f"The record is not JSON in UTF-8: {error}."
+            rows.append({})
+    if set(map(type, rows)) - {dict}:
+        for index in [index for index, row in enumerate(rows) if type(row) is not dict]:
+            detail = "The record is JSON but not an object. Send one object per record."
+            rows[index], problems[index] = {}, ("malformed", detail)
     return rows
 
 
@@ -101,7 +108,7 @@ def _cells(rows: list[_Row], paths: list[str]) -> list[Any]:
         steps = path.split(".")
         cells = [row[path] if path in row else reduce(_step, steps, row) for row in rows]
     else:
-        cells = [row.get(path) for row in rows]
+        cells = list(map(dict.get, rows, repeat(path)))
     if not others:
         return cells
     return [

@@ -1,11 +1,13 @@
 """The one validator: a frame of raw fields becomes events and rejects. Each row's verdict is its own."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
 from scorer.scoring import fields, values
+from scorer.scoring.arrays import BATCH_ROWS, in_parallel
 from scorer.scoring.events import PLACE, REJECTS, SCHEMAS
 from scorer.scoring.fields import FINISHED, GOALS, LIVE, ODDS, PROBABILITIES, RECEIPT, Kind
 
@@ -32,6 +34,9 @@ def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Checked:
 
     `now_ms` stands in for a missing receipt time when judging whether a time lies in the future.
     """
+    if raw.height > BATCH_ROWS:
+        slices = in_parallel(partial(validate, kind, now_ms=now_ms), raw.iter_slices(BATCH_ROWS // 2))
+        return Checked(*map(pl.concat, zip(*slices, strict=True)))
     frame = _read(kind, raw)
     present = {name for name in fields.FIELDS[kind] if name in raw.columns}
     faults = [

@@ -8,7 +8,7 @@ import polars as pl
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_EARLIEST_MS, _LATEST_MS = -5_364_662_400_000, 253_402_300_799_999  # The years 1800 to 9999.
+_EARLIEST_MS, LATEST_MS = -5_364_662_400_000, 253_402_300_799_999  # The years 1800 to 9999.
 # As seconds this is the year 5138, and as milliseconds 1973.
 _FIRST_EPOCH_IN_MS = 1e11
 _UTC_TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ])[0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?(Z|\+00|\+00:00|)"
@@ -49,7 +49,7 @@ def as_time(column: pl.Series) -> pl.Series:
         times = _text_as_time(column)
     else:
         times = _text_as_time(as_text(column))
-    return pl.select(pl.when(times.is_between(_EARLIEST_MS, _LATEST_MS)).then(times)).to_series()
+    return pl.select(pl.when(times.is_between(_EARLIEST_MS, LATEST_MS)).then(times)).to_series()
 
 
 def names_a_day(column: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ import polars as pl
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
 
 from scorer.scoring.events import PLACE
+from scorer.scoring.values import LATEST_MS
 from scorer.streams.broker import REQUEST_SECONDS, Broker
 from scorer.streams.engine import Engine
 from scorer.streams.journal import Journal
@@ -39,9 +40,9 @@ class _Records:
 
     def places(self) -> pl.DataFrame:
         places = pl.DataFrame([self.times, self.partitions, self.offsets], schema=PLACE, orient="col")
-        return places.with_columns(
-            pl.when(pl.col("received_at") >= 0).then("received_at").otherwise(now_ms())
-        )
+        # Old clients send -1 for no time, and some send nanoseconds, which no calendar can hold.
+        timed = pl.col("received_at").is_between(0, LATEST_MS)
+        return places.with_columns(pl.when(timed).then("received_at").otherwise(now_ms()))
 
 
 class Intake:
