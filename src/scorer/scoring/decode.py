@@ -127,7 +127,7 @@ def _text(cell: Any) -> str | None:
         return cell
     if isinstance(cell, list | dict):
         return "[...]" if isinstance(cell, list) else "{...}"
-    return str(cell).removesuffix(".0")
+    return str(cell).lower().removesuffix(".0")
 
 
 def _names(

@@ -10,11 +10,11 @@ from scorer.scoring.events import PLACE, as_records, spelled, time_text
 from scorer.scoring.fields import Kind
 
 _WHY = {
-    "scored": "It is this model's latest prediction that was made in time.",
+    "scored": "It is this model's last prediction before kickoff.",
     "pending": "The match has no outcome yet.",
     "void": "The match is void.",
     "late": "It was made after kickoff, ",
-    "superseded": "This model made a later prediction in time.",
+    "superseded": "This model made a later one before kickoff.",
     "mismatched": "It names the result's home team as away, and its away team as home.",
 }
 _DECIDES = "It ranks highest: by not being scheduled or live, then revision, then reported_at, then arrival."
