@@ -26,3 +26,8 @@ def states(history):
 def content(history):
     """The events, wherever in the source they stood."""
     return [frame.drop("partition", "offset").rows() for frame in (history.predictions, history.results)]
+
+
+def only_note(history, words):
+    (note,) = (note for note in history.notes if words in note.text)
+    return note

@@ -156,3 +156,18 @@ def test_rows_that_are_null_throughout_keep_their_numbers(picks):
     history = read(picks, query="VALUES (NULL), (NULL), ('H'), (NULL)", field_map={"label": "column1"})
 
     assert history.predictions["offset"].to_list() == [3]
+
+
+def test_a_path_reads_json_in_text_and_arrays_beside_uuids_enums_and_days_stored_as_timestamps(postgres):
+    url = execute(
+        postgres.new_database(),
+        """CREATE TYPE side AS ENUM ('home', 'draw', 'away');
+           CREATE TABLE picks (match_id uuid, doc text, p numeric[], outcome side, kickoff timestamp,
+               predicted_at timestamp);
+           INSERT INTO picks VALUES (gen_random_uuid(), '{"by": "elo"}', '{50, 30, 20}', 'draw',
+               '2024-08-01', '2024-08-01 09:00')""",
+    )
+    paths = {"model": "doc.by", "p_home": "p.0", "p_draw": "p.1", "p_away": "p.2"}
+    card = scored(read(url, table="picks", field_map=paths))["models"]["elo"]
+
+    assert (card["n"], card["brier"]) == (1, pytest.approx(0.25 + 0.49 + 0.04))

@@ -10,6 +10,7 @@ import unicodedata
 import zipfile
 from datetime import date, datetime
 from math import log
+from uuid import UUID
 
 import cramjam
 import polars as pl
@@ -17,8 +18,8 @@ import pytest
 import xlsxwriter
 
 from scorer.errors import ScorerError
-from scorer.service.sources import files, json_records
-from tests.service.sources.reading import content, read, scored, states
+from scorer.service.sources import SourceRequest, files, json_records, read_history
+from tests.service.sources.reading import NOW_MS, content, read, scored, states
 
 CLEAN = """\
 match_id,model,p_home,p_draw,p_away,outcome,kickoff,home_team,odds_home,odds_draw,odds_away
@@ -75,6 +76,7 @@ SAVED = {
     "header in words": CLEAN.replace("match_id,model,p_home", "Match ID,MODEL , P-Home"),
     "empty rows": CLEAN.replace("\nm2", "\n\n  \n,,,,,,,,,,\nm2") + "\n\n",
     "title": "Forecasts, week 3\n\nStatus,final\n" + CLEAN,
+    "header again": CLEAN.replace("m3,", CLEAN.splitlines()[0] + "\nm3,"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "spaces and quotes": CLEAN.replace(",", ", ").replace("Ayr", '"Ayr"'),
     "trailing separators": CLEAN.replace("3.1\n", "3.1,,\n"),
@@ -82,6 +84,8 @@ SAVED = {
     "day first": dated("15/08/2024", "2/9/24", "03.09.2024"),
     "month first": dated("8/15/2024", "9/2/2024", "09-03-2024"),
     "month names": dated("15 Aug 2024", '"September 2, 2024"', "2024/9/3"),
+    "weekdays": dated("Thu 15 Aug 2024", '"Monday, September 2, 2024"', "Tue 3/Sep/24"),
+    "midnights": dated("2024-08-15 00:00:00", "2024-09-02T00:00", "2024-09-03 00:00:00.000"),
     "day numbers": dated("45519", "45537", "45538.0"),
     "separate accents": unicodedata.normalize("NFD", CLEAN),
     "totals": CLEAN + "Total,,0.95,0.95,1.1,,,,,,\n\n",
@@ -94,6 +98,11 @@ SAVED = {
     "json array": FRAME.write_json(),
     "indented json": json.dumps(RECORDS, indent=2),
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "wrapped json": json.dumps({"count": 3, "predictions": RECORDS}, indent=2),
+    "json by column": json.dumps(
+        {name: {row: record[name] for row, record in enumerate(RECORDS)} for name in FRAME.columns}
+    ),
+    "days as datetimes": written(FRAME.cast({pl.Date: pl.Datetime}).write_parquet),
     "parquet": written(FRAME.write_parquet),
     "categorical parquet": written(
         FRAME.cast({pl.String: pl.Categorical, pl.Float64: pl.Float32}).write_parquet
@@ -243,3 +252,41 @@ def test_json_gives_the_same_events_wherever_its_chunks_end(save, monkeypatch):
     assert content(history) == content(whole)
     assert history.predictions.select("label", "offset").rows() == [(1, 1), (2, 3), (4, 5)]
     assert history.rejects["line"].to_list() == [6]
+
+
+@pytest.mark.parametrize("second", ["2024-08-02 00:00:00Z", "2024-08-02 15:00:00"])
+def test_midnight_is_a_time_of_day_beside_an_offset_or_other_times(save, second):
+    path = save("match_id,label,kickoff\n" + "1,H,2024-08-01 00:00:00\n" * 200 + f"2,H,{second}\n")
+
+    assert not read(path).predictions["kickoff_is_day"].any()
+
+
+def test_a_uuid_in_parquet_is_spelled_as_postgres_spells_it(save):
+    match_id = UUID("c0ffee00-1234-4abc-8def-0123456789ab")
+    path = save(written(pl.DataFrame({"match_id": [match_id.bytes], "label": ["H"]}).write_parquet))
+
+    assert read(path).predictions["match_id"].to_list() == [str(match_id)]
+
+
+def test_nested_json_is_refused_with_its_paths_and_the_map_to_try(save):
+    path = save('{"before": null, "after": {"id": 1, "pick": "H"}}\n' * 2)
+
+    with pytest.raises(ScorerError, match=r"'after.id', 'after.pick'.*--map label=after.pick"):
+        read(path)
+
+
+def test_a_lone_event_that_holds_a_list_is_no_table(save):
+    path = save('{"match_id": 1, "label": "H", "features": [{"label": "D"}, {"label": "A"}]}')
+
+    assert read(path).predictions["label"].to_list() == [1]
+
+
+def test_an_ambiguous_date_stops_only_what_depends_on_it(save):
+    path = save("match_id,label,date\n1,H,02/09/2024\n")
+
+    assert any("--date-order" in note.text for note in read(path).notes)
+    for options in ({"since": date(2024, 9, 1)}, {"results": [save("match_id,outcome\n1,H\n", "r.csv")]}):
+        with pytest.raises(ScorerError, match="day first or month first"):
+            read(path, **options)
+    with pytest.raises(ScorerError, match="day first or month first"):
+        read_history(SourceRequest((str(path),)), NOW_MS, needs_forecasts=False)

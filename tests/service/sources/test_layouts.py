@@ -48,6 +48,16 @@ def test_football_data_as_results_joins_by_date_and_teams_and_can_be_the_market(
     assert report["overall"]["market"]["log_loss"] == pytest.approx(log(2))
 
 
+@pytest.mark.parametrize(("column", "field_map"), [("label", {}), ("My tip", {"label": "My tip"})])
+def test_forecasts_added_to_a_football_data_file_are_scored_against_its_results(save, column, field_map):
+    lines = zip((column, "H", "H", "A", "D"), FOOTBALL_DATA.splitlines(), strict=True)
+    history = read(save("".join(f"{tip},{line}\n" for tip, line in lines)), field_map=field_map)
+
+    assert states(history) == {"scored": 3, "pending": 1, "untimed": 3}
+    assert scored(history)["models"]["elo"]["accuracy"] == pytest.approx(2 / 3)
+    assert history.results["kickoff"][0] == epoch_ms(2024, 8, 1, 19)
+
+
 def test_fivethirtyeight_runs_home_away_draw_and_its_status_is_ignored(save):
     text = "date,status,team1,team2,prob1,prob2,probtie,score1,score2\n2018-06-14,post,A,B,0.5,0.2,0.3,1,1\n"
 
@@ -105,7 +115,7 @@ def test_public_files_that_are_refused(shared_data, name, cause):
 
 def test_double_chance_tips_once_mapped(shared_data):
     path = shared_data / "other/double-chance-tips.csv"
-    history = read(path, field_map={"label": "predection"}, date_order="dmy")
+    history = read(path, field_map={"label": "predection"})
 
     assert states(history) == {"pending": 120}
     assert "Isidro Metapán" in history.predictions["home_team"]

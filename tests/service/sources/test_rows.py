@@ -7,12 +7,7 @@ import pytest
 
 from scorer.errors import ScorerError
 from scorer.scoring.events import as_records
-from tests.service.sources.reading import read, scored, states
-
-
-def only_note(history, words):
-    (note,) = (note for note in history.notes if words in note.text)
-    return note
+from tests.service.sources.reading import only_note, read, scored, states
 
 
 def test_an_empty_outcome_or_an_unsettled_row_displaces_no_result(save):
@@ -165,3 +160,13 @@ def test_a_source_whose_forecasts_were_not_found_is_pointed_out(save):
 
     assert "--map label=pick" in only_note(history, "Only results were read").advice
     assert len(history.columns) == 3
+
+
+def test_gaps_as_pandas_and_r_write_them(save):
+    text = (
+        "match_id,model,model_version,label,outcome,predicted_at\n1,m,NA,1.0,1.0,NaT\n2,m,NULL,12.0,nan,NaT\n"
+    )
+    history = read(save(text))
+
+    assert states(history) == {"scored": 1, "untimed": 1, "pending": 1}
+    assert history.predictions.select("model", "label").rows() == [("m", 1), ("m", 5)]

@@ -17,13 +17,28 @@ _MOST_LISTED = 60
 
 # Names that other people give a field. They are only ever suggested.
 _LIKELY_NAMES = {
-    "match_id": "fixtureid gameid eventid fixture match game id",
-    "model": "modelname modelid tipster forecaster predictor algorithm bot agent source name",
-    "label": "prediction pick tip predicted direction forecast",
-    "outcome": "result actual fulltimeresult winner ftr",
-    "p_home": "probhome homeprob homewin ph p1 home",
-    "p_draw": "probdraw drawprob tie pd px draw",
-    "p_away": "probaway awayprob awaywin pa p2 away",
+    "match_id": "fixtureid gameid eventid",
+    "model": "modelname modelid tipster forecaster predictor",
+    "label": "prediction pick tip predictedoutcome predictedresult",
+    "predicted_at": "createdat predictiontime",
+    "kickoff": "kickoffat kickofftime kickoffutc starttime matchtime commencetime utcdate",
+    "outcome": "result fulltimeresult actualoutcome ftr",
+    **{
+        f"p_{side}": f"prob{side} proba{side} {side}prob {side}winprob {side}probability {side}pct p{side[0]} p{sign}"
+        for side, sign in zip(fields.OUTCOMES, "1x2", strict=True)
+    },
+    **{f"odds_{side}": f"{side}odds odd{side}" for side in fields.OUTCOMES},
+    **{f"{side}_goals": f"{side}score score{side} goals{side} ft{side[0]}g" for side in ("home", "away")},
+}
+# These often mean something else, so they are suggested only for a field that can't be done without.
+_POSSIBLE_NAMES = {
+    "match_id": "fixture match game id",
+    "model": "algorithm bot agent source name",
+    "label": "predicted direction forecast",
+    "outcome": "actual winner",
+    "p_home": "homewin home",
+    "p_draw": "tie draw",
+    "p_away": "awaywin away",
 }
 
 
@@ -45,11 +60,11 @@ class Plan:
 
     @property
     def has_forecast(self) -> bool:
-        return (
-            any(map(is_bookmakers, self.picks))
-            or "label" in self.picks
-            or self.picks.keys() >= set(fields.PROBABILITIES)
-        )
+        return self.has_bookmakers or "label" in self.picks or self.picks.keys() >= set(fields.PROBABILITIES)
+
+    @property
+    def has_bookmakers(self) -> bool:
+        return any(map(is_bookmakers, self.picks))
 
     @property
     def has_result(self) -> bool:
@@ -63,21 +78,23 @@ class Plan:
     def names_matches(self) -> bool:
         return "match_id" in self.picks or self.has_date_and_teams
 
+    def lookalike(self, name: str, loosely: bool = False) -> str | None:
+        """Return the unused column, or nested path, whose name is likeliest to mean this field."""
+        used = self.positions
+        unused = (column for index, column in enumerate(self.header) if index not in used)
+        free = {fold(column.rpartition(".")[2]): column for column in reversed([*unused])}
+        words = [fold(name), *_LIKELY_NAMES[name].split()]
+        if loosely:
+            words += _POSSIBLE_NAMES.get(name, "").split()
+            # A near miss must name the same side: prob_draw is close to prob_away.
+            sided = [word for word in free if not name.startswith("p_") or name[2:] in word]
+            words += [match for word in words for match in difflib.get_close_matches(word, sided, 1, 0.8)]
+        return next((free[word] for word in words if word in free), None)
+
     def suggestion(self, flag: str, names: Iterable[str]) -> str:
         """Spell out the flags that would map the likeliest unused columns to these fields."""
-        used = self.positions
-        free = {fold(column): column for index, column in enumerate(self.header) if index not in used}
-        flags = []
-        for name in names:
-            words = (fold(name), *_LIKELY_NAMES[name].split())
-            close = (
-                match
-                for cutoff in (1, 0.8)
-                for word in words
-                for match in difflib.get_close_matches(word, free, 1, cutoff)
-            )
-            flags.append(f"{flag} " + shlex.quote(f"{name}={free.pop(next(close, ' '), 'COLUMN')}"))
-        return " ".join(flags)
+        pairs = (f"{name}={self.lookalike(name, loosely=True) or 'COLUMN'}" for name in names)
+        return " ".join(f"{flag} {shlex.quote(pair)}" for pair in pairs)
 
     def listing(self) -> str:
         named = [repr(column.strip()[:60]) for column in self.header if column.strip()]
@@ -89,7 +106,8 @@ def plan_columns(header: Sequence[str], source: Source) -> Plan:
     """Take a field from the column that --map names, if this source has it, else as the layout says."""
     mapped = {name: pick for name, path in source.field_map.items() if (pick := find_column(header, path))}
     taken = {pick.path for pick in mapped.values()}
-    folded: dict[str, str] = {}
+    # A layout sees a mapped field as a column of that name.
+    folded = {fold(name): header[pick.position] for name, pick in mapped.items()}
     for column in sorted(header, key=lambda column: column not in KNOWN_FIELDS):
         folded.setdefault(fold(column), column)
     layout, found = next((layout, found) for layout in LAYOUTS if (found := layout.find(folded)) is not None)

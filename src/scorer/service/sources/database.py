@@ -43,7 +43,12 @@ async def _read(source: Source) -> Table:
         name, query = await _query(connection, source)
         columns = (await connection.prepare(query)).get_attributes()
         plan = checked_plan(name, [column.name for column in columns], source)
-        nested = {pick.position for pick in plan.picks.values() if pick.steps}
+        # Arrays and composites become JSON. Text that holds JSON would become one JSON string.
+        nested = {
+            pick.position
+            for pick in plan.picks.values()
+            if pick.steps and columns[pick.position].type.name not in ("text", "varchar")
+        }
         wanted = ", ".join(
             f"to_jsonb(c{index})" if index in nested else f"c{index}" for index in plan.positions
         )

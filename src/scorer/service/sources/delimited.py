@@ -48,6 +48,13 @@ def read_delimited(name: str, stem: str, data: bytes, source: Source) -> Table:
             f"{name}, line {_first_badly_quoted_line(data, separator):,}: a quotation mark is out of place. "
             'Put the whole cell in quotes, and write a quotation mark inside it as "".'
         ) from None
+    # Files that were joined end to end repeat their header.
+    first = plan.positions[0]
+    if (frame[str(first)] == header[first]).any():
+        is_row = frame.select(
+            pl.any_horizontal(pl.col(str(at)).ne_missing(header[at]) for at in plan.positions)
+        ).to_series()
+        frame, cells = frame.filter(is_row), cells.filter(is_row)
     # A stray separator shifts the cells after it, so such a row must not be scored.
     too_long = frame[overflow].str.contains(r"\S").fill_null(False)
     if not too_long.any():

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, starmap
 
 import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import is_postgres
-from scorer.service.sources import dating, notes
+from scorer.service.sources import column_notes, dating, notes
 from scorer.service.sources.columns import find_column, no_forecast
 from scorer.service.sources.files import read_file
 from scorer.service.sources.notes import Note
 from scorer.service.sources.request import Source, SourceRequest
 from scorer.service.sources.rows import read_rows
+from scorer.service.sources.spelling import AmbiguousDateError
 from scorer.service.sources.table import Table
 
 
@@ -36,20 +38,30 @@ def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = Tr
     _check_maps(request, read)
     if needs_forecasts and not any(table.plan.has_forecast for table in tables):
         raise ScorerError(f"{tables[0].name} {no_forecast(tables[0].plan)}")
-    parts = [
-        read_rows(table, partition, source.results_only, request.date_order, now_ms)
-        for partition, (source, table) in enumerate(read)
-    ]
+    # An audit with no result and no period places nothing in time, so it need not stop for a date.
+    dates_matter = any(
+        (not needs_forecasts, request.since, request.until, *(table.plan.has_result for table in tables))
+    )
+    parts, date_notes = [], list[Note]()
+    for partition, (source, table) in enumerate(read):
+        try:
+            parts.append(read_rows(table, partition, source.results_only, request.date_order, now_ms))
+        except AmbiguousDateError as error:
+            if dates_matter:
+                raise
+            date_notes.append(
+                Note("info", str(error), "Day first was taken, as no result depends on it yet.")
+            )
+            parts.append(read_rows(table, partition, source.results_only, "dmy", now_ms))
     predictions = pl.concat(part.predictions for part in parts)
     as_written = pl.concat(part.results for part in parts)
     results = dating.dated_results(as_written, predictions, now_ms)
     rejects = pl.concat(part.rejects for part in parts)
     without_outcome = pl.concat(part.settled_without_outcome for part in parts)
-    undated_matches = 0
     if request.since or request.until:
         times = dating.match_times(results, predictions)
-        undated_matches = times["time"].null_count()
         kept = times.filter(dating.in_period(pl.col("time"), request.since, request.until))["match_id"]
+        date_notes += notes.about_period(times["time"], kept.len())
         predictions, as_written, results, without_outcome = (
             frame.filter(pl.col("match_id").is_in(kept.implode()))
             for frame in (predictions, as_written, results, without_outcome)
@@ -73,17 +85,17 @@ def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = Tr
             for name, table in zip(names, tables, strict=True)
         },
         [
-            *notes.about_columns(tables, predictions, results),
-            *(
-                note
-                for source, table in read
-                if not source.results_only
-                for note in notes.about_unread_forecasts(table)
-            ),
+            *column_notes.about_models(tables, predictions),
+            *column_notes.about_joining(tables),
+            *chain.from_iterable(starmap(column_notes.about_unread, read)),
+            *chain.from_iterable(starmap(column_notes.about_empty_paths, read)),
+            *chain.from_iterable(map(column_notes.about_class_numbers, tables if rejects.height else ())),
+            *chain.from_iterable(map(column_notes.about_rounded_ids, tables)),
+            *notes.about_1970(predictions, results),
             *notes.about_conflicts(names, as_written),
             *notes.about_missing_outcomes(names, without_outcome),
             *notes.about_undated(results),
-            *notes.about_period(undated_matches),
+            *date_notes,
         ],
         pl.concat(hits) if hits else None,
         pl.concat(listed)["match_id"].unique() if listed else None,

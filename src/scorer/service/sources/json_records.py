@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.scoring import decode, fields, values
-from scorer.service.sources.columns import checked_plan, plan_columns
+from scorer.service.sources.columns import checked_plan, plan_columns, problem_with
 from scorer.service.sources.layouts import KNOWN_FIELDS
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import UNREADABLE, Table
@@ -21,6 +21,8 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
     records = _split_document(name, data) if _DOCUMENT.match(data) else data.splitlines()
+    if len(records) == 1:
+        records = _unwrapped(records[0], source)
     keys: set[str] = set()
     paths: dict[str, str] = {}
     frames: list[pl.DataFrame] = []
@@ -57,7 +59,9 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
     if not keys:
         cause = f", line {unreadable[0][0]:,}: {unreadable[0][2]}" if unreadable else " has no records."
         raise ScorerError(name + cause)
-    plan = checked_plan(name, sorted(keys), source)
+    # Nested paths are named so that messages can list and suggest them.
+    nested = {path for row in decode.parse_records(records[:20], {}) for path in _paths(row)} - keys
+    plan = checked_plan(name, [*sorted(keys), *sorted(nested)], source)
     return Table(
         name,
         stem,
@@ -66,6 +70,32 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
         pl.DataFrame(unreadable, UNREADABLE, orient="row"),
         is_json=True,
     )
+
+
+def _unwrapped(record: bytes, source: Source) -> list[bytes]:
+    """Return the rows of a lone object that is a whole table, as APIs and pandas write them."""
+    try:
+        document = json.loads(record)
+    except (ValueError, RecursionError):
+        return [record]
+    if not document or not isinstance(document, dict):
+        return [record]
+    members = document.values()
+    if all(isinstance(column, dict) and column and "".join(column).isdecimal() for column in members):
+        rows = [{name: column.get(row) for name, column in document.items()} for row in next(iter(members))]
+        return [json.dumps(row).encode() for row in rows]
+    lists = [each for each in members if isinstance(each, list) and each and isinstance(each[0], dict)]
+    if len(lists) == 1 and problem_with(plan_columns(list(document), source), source):
+        return [json.dumps(row).encode() for row in lists[0]]
+    return [record]
+
+
+def _paths(node: dict[str, object], prefix: str = "", depth: int = 3) -> Iterator[str]:
+    for key, value in node.items():
+        if isinstance(value, dict) and depth:
+            yield from _paths(value, f"{prefix}{key}.", depth - 1)
+        else:
+            yield prefix + key
 
 
 def _joined(frames: list[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:

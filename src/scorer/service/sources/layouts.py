@@ -13,6 +13,7 @@ from scorer.service.sources.request import DateOrder
 
 TABLE_FIELDS = ("settled", "hit")  # A table may have these, though no event does.
 KNOWN_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"], *TABLE_FIELDS)))
+_FORECASTS = {"label", "p_home"}
 
 Header = Mapping[str, str]  # Each column's folded name, to its name as written.
 
@@ -66,9 +67,11 @@ def _find_football_data(header: Header) -> dict[str, str] | None:
     result = {"home_goals": "fthg hg", "away_goals": "ftag ag", "outcome": "ftr res"}
     found = _first_found(header, match | teams | result)
     has_marks = {"div", "ftr", "fthg"} & header.keys() or {"hg", "ag", "res"} <= header.keys()
-    has_own_forecast = {"label", "p_home"} & _find_own_names(header).keys()
-    if not has_marks or has_own_forecast or not {"kickoff", *teams} <= found.keys():
+    if not has_marks or not {"kickoff", *teams} <= found.keys():
         return None
+    own = _find_own_names(header)
+    if _FORECASTS & own.keys():  # Someone has added forecasts to the file, and wants those scored.
+        return found | own
     for prefix in (word[:-1] for word in header if len(word) > 1 and word.endswith("h")):
         if all(prefix + side in header for side in "da"):
             bookmaker = header[prefix + "h"].strip()[:-1]
@@ -88,6 +91,8 @@ def _reshape_football_data(cells: pl.DataFrame) -> pl.DataFrame:
     if {"country", "competition"} <= set(cells.columns):  # Several countries have a Super League.
         names = (values.as_text(cells[name]) for name in ("country", "competition"))
         cells = cells.with_columns(competition=pl.concat_str(names, separator=" ", ignore_nulls=True))
+    if _FORECASTS & set(cells.columns):
+        return cells
     matches = cells.select(name for name in cells.columns if name in (*KNOWN_FIELDS, "offset"))
     result = [name for name in ("outcome", *fields.GOALS) if name in cells.columns]
     rows = [

@@ -1,4 +1,4 @@
-"""What a report must say about its sources."""
+"""What a report must say about the rows of its sources."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -7,10 +7,7 @@ import polars as pl
 
 from scorer.scoring import fields
 from scorer.service.reports.wording import counted
-from scorer.service.sources.columns import no_forecast
 from scorer.service.sources.dating import needs_time
-from scorer.service.sources.layouts import is_bookmakers
-from scorer.service.sources.table import Table
 
 _MOST_LISTED = 10
 
@@ -19,45 +16,6 @@ class Note(NamedTuple):
     severity: Literal["critical", "warning", "info"]
     text: str
     advice: str
-
-
-def about_columns(
-    tables: Sequence[Table], predictions: pl.DataFrame, results: pl.DataFrame
-) -> Iterator[Note]:
-    """Point out columns that seem to be needed and were not found."""
-    forecasts = [table for table in tables if table.plan.has_forecast]
-    for partition, table in enumerate(tables):
-        plan = table.plan
-        if plan.has_forecast and "model" not in plan.picks and not any(map(is_bookmakers, plan.picks)):
-            ids = predictions.filter(partition=partition)["match_id"]
-            if repeats := ids.len() - ids.n_unique():
-                yield Note(
-                    "critical",
-                    f"{table.name} has no model column, yet its match ids repeat in {counted(repeats, 'row')}. "
-                    f"All rows are taken as the model {table.stem!r}, so each match counts once.",
-                    f"If a column names the model, try {plan.suggestion('--map', ['model'])}.",
-                )
-        by_id = any("match_id" in other.plan.picks for other in forecasts)
-        if not plan.has_forecast and by_id and "match_id" not in plan.picks:
-            yield Note(
-                "warning",
-                f"The predictions have match ids, but {table.name} has none and is keyed by date and teams.",
-                f"Try {plan.suggestion('--results-map', ['match_id'])}, "
-                "or --map match_id= to key both by date and teams.",
-            )
-    if forecasts and results.is_empty() and not any(table.plan.has_result for table in tables):
-        yield Note(
-            "info",
-            "No source has a column of outcomes or goals.",
-            f"Add --results SOURCE or, if a column holds them, "
-            f"{forecasts[0].plan.suggestion('--map', ['outcome'])}.",
-        )
-
-
-def about_unread_forecasts(table: Table) -> Iterator[Note]:
-    """A source that was not given as results, yet gave nothing else, may have forecasts under other names."""
-    if not table.plan.has_forecast and len(table.plan.header) > len(table.plan.positions):
-        yield Note("warning", f"Only results were read from {table.name}.", f"It {no_forecast(table.plan)}")
 
 
 def about_conflicts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Note]:
@@ -107,10 +65,28 @@ def about_undated(results: pl.DataFrame) -> Iterator[Note]:
         )
 
 
-def about_period(undated_matches: int) -> Iterator[Note]:
-    if undated_matches:
+def about_1970(predictions: pl.DataFrame, results: pl.DataFrame) -> Iterator[Note]:
+    """A year, or a count of days, is a valid number of epoch seconds."""
+    if any(events["kickoff"].is_between(1, fields.DAY_MS - 1).any() for events in (predictions, results)):
         yield Note(
             "warning",
-            f"--since and --until left out {counted(undated_matches, 'match', 'matches')} with no date.",
+            "Some kickoffs are small numbers, which were read as epoch seconds on 1 January 1970.",
+            "Write them as dates, or ignore the column with --map kickoff=.",
+        )
+
+
+def about_period(times: pl.Series, kept: int) -> Iterator[Note]:
+    """`times` has the time of every match, and `kept` of them are in the period."""
+    if undated := times.null_count():
+        yield Note(
+            "warning",
+            f"--since and --until left out {counted(undated, 'match', 'matches')} with no date.",
             "If a column holds the date, add --map kickoff=COLUMN.",
+        )
+    if not kept and times.count():
+        days = pl.from_epoch(times, "ms").dt.date()
+        yield Note(
+            "warning",
+            f"No match is in the period: they run from {days.min()!s} to {days.max()!s}.",
+            "Change --since or --until.",
         )

@@ -8,40 +8,47 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.scoring import fields
 from scorer.scoring.events import time_text
-from scorer.service.sources.columns import SETTLING_FIELDS
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.table import Table
 
 _NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, "confidence")
-_NO_VALUE = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", r"\N", "-"]
+_WORDS = ("label", "model_version", "outcome", "status", "revision")
+_NO_NUMBER = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", r"\N", "-"]
+_NO_WORD = [*_NO_NUMBER, "NaN", "nan", "NaT"]  # A NaN among numbers is a model's fault, and is rejected.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _STANDARD_TIME = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.+Z-]*)?|[0-9]{9,})$"
 _WRITTEN_TIME = (
-    r"^(?<a>[0-9]{1,4}|[a-z]{3,9})[./ -]+(?<b>[0-9]{1,2}|[a-z]{3,9})[./, -]+(?<c>[0-9]{1,4})"
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[, ]+)?"
+    r"(?<a>[0-9]{1,4}|[a-z]{3,9})[./ -]+(?<b>[0-9]{1,2}|[a-z]{3,9})[./, -]+(?<c>[0-9]{1,4})"
     r"(?:[ t,]+(?<hour>[0-9]{1,2})(?<rest>:[0-9:.]+) ?(?<half>[ap]m)? ?(?:utc|gmt|z|(?<zone>[+-][0-9:]+))?)?$"
 )
+_MIDNIGHT = r"[T ]00:00(:00(\.0+)?)?$"  # With an offset, it is meant as a time.
 _FIRST_YEAR_OF_THE_1900S = 90
 # A spreadsheet's day numbers for 1982 to 2064. As epoch seconds they would all be 1 January 1970.
 _SERIAL_DAYS, _SERIAL_OF_1970 = (30_000, 60_000), 25_569
+
+
+class AmbiguousDateError(ScorerError):
+    pass
 
 
 def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
     cells = table.cells
     if table.is_json and not (date_order or table.plan.layout.date_order):
         return cells  # JSON holds events, and gets the verdicts that a worker would give.
-    cells = _whole_ids(_without_totals(cells))
+    cells = _whole_numbers(_without_totals(cells))
     text = [name for name, dtype in cells.schema.items() if dtype == pl.String]
     numbers = [name for name in text if name.partition(" ")[0] in _NUMBERS]
     times = [name for name in text if name in fields.TIMES]
-    words = [name for name in text if name in ("label", "revision", *SETTLING_FIELDS) and name not in numbers]
+    words = [name for name in text if name in _WORDS]
     # A clean column, which is the usual case, costs one pass.
     read = cells.select(
         pl.col(numbers).cast(pl.Float64, strict=False),
         pl.col(times).str.contains(_STANDARD_TIME),
-        pl.col(words).is_in(_NO_VALUE),
+        pl.col(words).is_in(_NO_WORD),
     )
     odd_times = [name for name in times if not read[name].all()]
-    return cells.with_columns(
+    cells = cells.with_columns(
         *(
             read[name] if read[name].null_count() == cells[name].null_count() else _number(name)
             for name in numbers
@@ -49,6 +56,17 @@ def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
         *(_given(name) for name in words if read[name].any()),
         *_times(table, odd_times, date_order),
     )
+    return cells.with_columns(_days_as_days(cells["kickoff"])) if "kickoff" in cells.columns else cells
+
+
+def _days_as_days(kickoff: pl.Series) -> pl.Series:
+    """Spreadsheets and pandas store a day as its midnight, which would make that day's predictions late."""
+    days = kickoff
+    for some in (kickoff.head(100), kickoff):  # The first rows nearly always show a time of day.
+        days = some.cast(pl.String).str.replace(_MIDNIGHT, "")
+        if days.str.contains(":", literal=True).any():
+            return kickoff
+    return days if kickoff.dtype in (pl.String, pl.Datetime) else kickoff
 
 
 def _without_totals(cells: pl.DataFrame) -> pl.DataFrame:
@@ -59,20 +77,25 @@ def _without_totals(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(~pl.col("offset").is_in(totals.implode())) if totals.len() else cells
 
 
-def _whole_ids(cells: pl.DataFrame) -> pl.DataFrame:
+def _whole_numbers(cells: pl.DataFrame) -> pl.DataFrame:
     """pandas writes 17 as 17.0 throughout a column that has a gap."""
-    if cells.schema.get("match_id") != pl.String or not cells["match_id"].head(100).str.ends_with(".0").any():
-        return cells
-    return cells.with_columns(pl.col("match_id").str.replace(r"^([0-9]+)\.0$", "${1}"))
+    names = (name for name in ("match_id", "label", "outcome") if cells.schema.get(name) == pl.String)
+    return cells.with_columns(
+        pl.col(name).str.replace(r"^([0-9]+)\.0$", "${1}")
+        for name in names
+        if cells[name].drop_nulls().head(100).str.ends_with(".0").any()
+    )
 
 
-def _given(name: str) -> pl.Expr:
+def _given(name: str, no_value: list[str] = _NO_WORD) -> pl.Expr:
     text = pl.col(name).str.strip_chars()
-    return pl.when(~text.is_in(_NO_VALUE)).then(text)
+    return pl.when(~text.is_in(no_value)).then(text)
 
 
 def _number(name: str) -> pl.Expr:
-    with_point = _given(name).str.replace(r"^([+-]?[0-9]*),([0-9]+([eE][+-]?[0-9]+)?\s*%?)$", "${1}.${2}")
+    with_point = _given(name, _NO_NUMBER).str.replace(
+        r"^([+-]?[0-9]*),([0-9]+([eE][+-]?[0-9]+)?\s*%?)$", "${1}.${2}"
+    )
     return with_point.str.replace(r"^([0-9.]+)\s*%$", "${1}e-2")
 
 
@@ -120,7 +143,7 @@ def _date_order(table: Table, dates: pl.DataFrame) -> DateOrder:
     if table.plan.layout.date_order or either.is_empty():
         return table.plan.layout.date_order or "dmy"
     text, line, _, _ = either.row(0)
-    raise ScorerError(
+    raise AmbiguousDateError(
         f"{table.name}, line {line:,}: the date {text!r} could be day first or month first. "
         "Say which with --date-order dmy or --date-order mdy."
     )

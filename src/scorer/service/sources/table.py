@@ -34,6 +34,8 @@ def _picked(name: str, pick: Pick, column: pl.Series) -> pl.Series:
         column = column.str.json_path_match("$.cell" + _json_path(pick.steps))
     elif pick.steps:
         column = column.cast(pl.String).str.json_path_match("$" + _json_path(pick.steps))
+    elif column.dtype == pl.Binary and (column.bin.size() == 16).all():  # How Parquet stores a UUID.
+        column = column.bin.encode("hex").str.replace(r"(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
     is_native = column.dtype.is_numeric() or (name in fields.TIMES and column.dtype in (pl.Date, pl.Datetime))
     return (column if is_native else column.cast(pl.String)).alias(name)
 

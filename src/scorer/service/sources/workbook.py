@@ -10,8 +10,6 @@ from scorer.service.sources.columns import checked_plan, find_header
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import HEADER_SEARCH_ROWS, Table, picked
 
-_MIDNIGHT = " 00:00:00"
-
 
 def read_workbook(name: str, stem: str, data: bytes, source: Source) -> list[Table]:
     found, refusals = [], []
@@ -23,13 +21,7 @@ def read_workbook(name: str, stem: str, data: bytes, source: Source) -> list[Tab
         except ScorerError as refusal:
             refusals.append((frame.height, refusal))
             continue
-        cells = picked(plan, frame.slice(index + 1), index + 2)
-        # A spreadsheet stores a date as its midnight, which would make every prediction of that day late.
-        if "kickoff" in cells.columns and cells["kickoff"].str.ends_with(_MIDNIGHT).mean() != 0:
-            has_clock = cells["kickoff"].str.contains(":") & ~cells["kickoff"].str.ends_with(_MIDNIGHT)
-            if not has_clock.any():
-                cells = cells.with_columns(pl.col("kickoff").str.strip_suffix(_MIDNIGHT))
-        found.append((sheet, plan, cells))
+        found.append((sheet, plan, picked(plan, frame.slice(index + 1), index + 2)))
     if not found:
         raise (
             max(refusals, key=lambda refusal: refusal[0])[1] if refusals else ScorerError(f"{name} is empty.")
