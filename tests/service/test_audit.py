@@ -258,3 +258,17 @@ def test_a_real_bookmakers_gap_to_another_is_the_published_one(shared_data):
     assert document["models"]["B365"]["market"]["gap"] == approx(0.963166 - 0.958356, abs=2e-6)
     assert document["audit"]["comparison"]["difference"] == approx(0.958356 - 0.963166, abs=2e-6)
     assert document["audit"]["check"]["passed"]
+
+
+def test_the_findings_say_why_nothing_was_scored(tmp_path):
+    path = tmp_path / "tips.csv"
+    path.write_text("match_id,label,kickoff\n1,over,\n2,H,15:00\n3,H,17:30\n")
+    document = audit_json(path)
+
+    assert document["findings"][0]["code"] == "no_predictions"
+    assert "bad_time, as at tips.csv:3: kickoff is '15:00'" in texts(document, "rejected")[0]
+
+
+def test_a_model_is_not_compared_with_itself(saved):
+    with pytest.raises(ScorerError, match="two different models"):
+        run_audit(saved(pending("m", P, 1)), "--compare", "m", "m")

@@ -9,7 +9,7 @@ from scorer.scoring.analyses.survey import survey
 from scorer.scoring.book import Book
 from scorer.scoring.report import part, report
 from scorer.scoring.rules import Rules
-from scorer.service.reports.audit_findings import audit_findings, comparison_finding
+from scorer.service.reports.audit_findings import audit_findings, comparison_finding, with_cause_of_rejects
 from scorer.service.reports.audit_provenance import DEFINITIONS
 from scorer.service.reports.findings import FAILS_CHECK, finding, findings, worst_first
 from scorer.service.reports.wording import Json
@@ -54,7 +54,7 @@ def audit_history(
         [
             *([comparison_finding(comparison)] if comparison else []),
             *(finding(note.severity, "source", note.text, note.advice) for note in history.notes),
-            *findings(document),
+            *(with_cause_of_rejects(each, audit["rejects"]) for each in findings(document)),
             *audit_findings(document, audit),
         ]
     )

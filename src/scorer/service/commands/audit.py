@@ -64,6 +64,8 @@ def audit(
     from scorer.service.sources import read_history
 
     Window.parse(window)
+    if compare and compare[0] == compare[1]:
+        raise ScorerError("--compare takes two different models.")
     if output and output.resolve() in (
         Path(source).resolve() for source in (*request.sources, *request.results)
     ):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scorer.scoring.analyses.breakdown import LEAST_KNOWN_SHARE
 from scorer.scoring.floor import MIN_ROWS
+from scorer.service.reports.audit_provenance import source_name
 from scorer.service.reports.findings import finding
 from scorer.service.reports.wording import Json, counted, listed, percent, signed, signed_range
 
@@ -11,6 +12,13 @@ _LARGE_COMPETITION = 500
 
 
 def audit_findings(report: Json, audit: Json) -> Iterator[Json]:
+    if not report["models"]:
+        yield finding(
+            "critical",
+            "no_predictions",
+            "There is no valid prediction to score.",
+            "Check the sources, and the columns that were taken from them.",
+        )
     yield from _integrity(report, audit)
     yield from _picks(report, audit)
     yield from _competitions(audit["draw_rates"])
@@ -23,6 +31,30 @@ def audit_findings(report: Json, audit: Json) -> Iterator[Json]:
                 f"The probability forecasts score worse than the base rates alone, by {gap:.4f} in log loss.",
                 "Check that p_home, p_draw and p_away are in the right columns, then look at the reliability diagrams.",
             )
+
+
+def with_cause_of_rejects(found: Json, rejects: list[Json]) -> Json:
+    """An audit knows why its rows were rejected, and the reader should not have to look for it."""
+    if found["code"] != "rejected":
+        return found
+    commonest, example = rejects[0], rejects[0]["examples"][0]
+    return found | {
+        "text": f"{found['text']} The commonest reason is {commonest['reason']}, as at "
+        f"{source_name(commonest['source'])}:{example['line']}: {example['detail']}",
+        "advice": "Mend the rows, which are listed under What was scored. If a column means something else, "
+        "take the field from another with --map FIELD=COLUMN, or from none with --map FIELD=.",
+    }
+
+
+def draw_namers(namers: Json) -> str:
+    if not namers["named"]:
+        return "No model ever picked the draw alone."
+    often = counted(namers["most"], "time")
+    if namers["models"] == 1:
+        return f"The model picked the draw alone {often}."
+    return (
+        f"{namers['named']:,} of {namers['models']:,} models ever picked the draw alone, the busiest {often}."
+    )
 
 
 def comparison_sentence(comparison: Json) -> str:
@@ -97,9 +129,7 @@ def _picks(report: Json, audit: Json) -> Iterator[Json]:
         yield finding(
             "info",
             "lost_to_draws",
-            f"{percent(lost['share'])} of home-or-away picks were lost to a draw. {namers['named']:,} of "
-            f"{counted(namers['models'], 'model')} ever picked the draw alone, "
-            f"the busiest {counted(namers['most'], 'time')}.",
+            f"{percent(lost['share'])} of home-or-away picks were lost to a draw. {draw_namers(namers)}",
             "Report draw recall beside accuracy, where a ceiling like this one is hidden.",
         )
     low, high = (audit["confidence"][half] for half in ("lower_half", "upper_half"))

@@ -1,7 +1,7 @@
 """An audit's JSON document, laid out for people."""
 
 from scorer.service.reports import card_blocks
-from scorer.service.reports.audit_findings import comparison_sentence
+from scorer.service.reports.audit_findings import comparison_sentence, draw_namers
 from scorer.service.reports.audit_provenance import columns_taken, what_was_scored
 from scorer.service.reports.card_blocks import bin_name, rate_cells
 from scorer.service.reports.document import (
@@ -18,17 +18,16 @@ from scorer.service.reports.document import (
 )
 from scorer.service.reports.leaderboard import leaderboard_columns, leaderboard_note, leaderboard_row
 from scorer.service.reports.plots import epoch_day
-from scorer.service.reports.wording import KINDS, Json, counted, percent, score, signed
+from scorer.service.reports.wording import KINDS, Json, percent, score, signed
 
 
 def audit_sections(document: Json) -> list[Section]:
     audit, pool = document["audit"], document["overall"]
-    namers = audit["draw_namers"]
-    named = f"{namers['named']:,} of {counted(namers['models'], 'model')} ever picked the draw alone."
+    named = [draw_namers(audit["draw_namers"])] if document["models"] else []
     sections = [
         Section("summary", "Summary", [card_blocks.headline(pool), columns_taken(audit["columns"])]),
         Section("comparison", "Comparison", _comparison(audit["comparison"], document["models"])),
-        Section("picks", "Picks and outcomes", [*card_blocks.label_blocks(pool, audit["labels"]), named]),
+        Section("picks", "Picks and outcomes", [*card_blocks.label_blocks(pool, audit["labels"]), *named]),
         Section("leaderboard", "Leaderboard", _leaderboards(audit["leaderboard"], document["models"])),
         Section("scores", "Scores and yardsticks", _scores(audit)),
         Section("calibration", "Calibration", card_blocks.reliability_blocks(pool, audit["reliability"])),

@@ -77,6 +77,10 @@ def _among(names: Sequence[str]) -> str:
     return f" ({listed(names)})" if len(names) > 1 else ""
 
 
+def _some_of(some: int, models: int) -> str:
+    return f"{some:,} of {models:,} models" if models > 1 else "the model"
+
+
 def _floor_evidence(card: Json) -> str:
     floor = card["draw_floor"]
     if floor["emission"] >= floor["floor"]:
@@ -150,8 +154,7 @@ def _coverage(report: Json) -> Iterator[Json]:
         yield finding(
             "warning",
             "low_join",
-            f"None of {counted(join['predictions'], 'prediction')} has joined a result, "
-            "so only the draw floor can be judged.",
+            "No prediction has joined a result, so only the draw floor can be judged.",
             "If these matches have been played, supply their results under the same match_id.",
         )
     elif join["share"] < 0.5:
@@ -268,7 +271,7 @@ def _blind_spots(report: Json) -> Iterator[Json]:
         yield finding(
             "info",
             "unseen_by_draw_floor",
-            f"The draw floor cannot judge {unseen['draw_floor']:,} of {counted(models, 'model')} alone, "
+            f"The draw floor cannot judge {_some_of(unseen['draw_floor'], models)} alone, "
             "for want of 100 rows each.",
             "They count in the floor of all models together, so watch that.",
         )
@@ -276,6 +279,6 @@ def _blind_spots(report: Json) -> Iterator[Json]:
         yield finding(
             "info",
             "unseen_by_drift",
-            f"The drift alarm cannot see {unseen['drift']:,} of {counted(models, 'model')}.",
+            f"The drift alarm cannot see {_some_of(unseen['drift'], models)}.",
             "Send probabilities. The alarm starts with their first results.",
         )
