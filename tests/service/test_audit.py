@@ -150,7 +150,7 @@ def test_rows_with_their_own_outcome_are_scored_though_few_join_a_competition(sa
     assert document["accounting"]["scored"] == 100
     assert texts(document, "low_join")[0].startswith("Only 8% of predictions joined the results table")
     assert document["audit"]["by_competition"] == {"share_joined": 0.08, "withheld": True, "rows": []}
-    assert "withheld: 8% of the rows" in run_audit(predictions, "--results", results).stdout
+    assert "withheld: 8.0% of the rows" in run_audit(predictions, "--results", results).stdout
 
 
 def test_every_row_is_accounted_for_with_its_line(saved):
@@ -272,3 +272,13 @@ def test_the_findings_say_why_nothing_was_scored(tmp_path):
 def test_a_model_is_not_compared_with_itself(saved):
     with pytest.raises(ScorerError, match="two different models"):
         run_audit(saved(pending("m", P, 1)), "--compare", "m", "m")
+
+
+def test_the_text_names_its_window_and_says_when_only_some_rows_have_odds(tmp_path):
+    path = tmp_path / "elo.csv"
+    rows = ["1,H,H,2024-08-01,2,4,4", "2,H,A,2024-08-01,,,"]
+    path.write_text("\n".join(["match_id,label,outcome,date,odds_home,odds_draw,odds_away", *rows]))
+    text = run_audit(path, "--window", "30d").stdout
+
+    assert text.splitlines()[1].startswith("30 days \N{MIDDLE DOT} 1 model")
+    assert "cover only the rows with odds" in text

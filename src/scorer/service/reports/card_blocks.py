@@ -181,7 +181,7 @@ def reliability_blocks(card: Json, reliability: Json) -> list[Block]:
 
 
 def competition_block(by_competition: Json) -> Block:
-    joined = percent(by_competition["share_joined"], 0)
+    joined = percent(by_competition["share_joined"])
     if by_competition["withheld"]:
         return (
             f"Scores by competition are withheld: {joined} of the rows joined a competition, "
@@ -208,4 +208,6 @@ def breakdown_table(
         ]
         for row in rows
     ]
+    if priced and any(row["market"]["n"] < row["n"] for row in rows):
+        note = f"{note} The market and the gap cover only the rows with odds.".lstrip()
     return Table(title, header, cells, note, wide=True, folded=folded)

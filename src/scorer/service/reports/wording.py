@@ -91,4 +91,6 @@ def scope(report: Json) -> str:
     """One line on what a report covers."""
     pool = report["overall"]
     parts = [counted(len(report["models"]), "model"), counted(pool["fixtures"], "scored fixture")]
+    if report["window"] != "all":
+        parts.insert(0, window_name(report["window"]))
     return " \N{MIDDLE DOT} ".join([*parts, period(report)] if report["period"]["first"] else parts)

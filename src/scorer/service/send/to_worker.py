@@ -11,6 +11,10 @@ from scorer.service.postgres import without_password
 from scorer.service.send.records import Batch
 
 _TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10)
+_ADVICE = {
+    **dict.fromkeys((401, 403), " Give its token in SCORER_TOKEN."),
+    404: " Give the worker's address alone, without /v1/predictions.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,5 +47,5 @@ class WorkerTarget:
         # A worker answers 422 when every row was invalid, which is a delivery too.
         if status in (200, 422) and '"accepted"' in text:
             return
-        advice = " Give its token in SCORER_TOKEN." if status in (401, 403) else ""
+        advice = _ADVICE.get(status, "")
         raise ScorerError(f"{self} did not take the events: it answered {status}, {text[:200]!r}.{advice}")
