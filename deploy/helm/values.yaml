@@ -26,7 +26,8 @@ kafka:
     # PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
     mechanism: SCRAM-SHA-512
   tls:
-    enabled: false
+    # If null, TLS is on once any Kafka Secret is named, so that no password travels in the clear by default.
+    enabled: null
     # A Secret with the broker's CA. The system's CAs are trusted if empty.
     caSecret: ""
     caKey: ca.crt

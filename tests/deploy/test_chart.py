@@ -34,7 +34,7 @@ def test_by_default_it_needs_no_operator_and_follows_the_checklist():
         ({"replicaCount": 3}, "replicaCount"),
         ({"kafka": {"sasl": {"password": "secret"}}}, "password"),
         ({"settings": {"SCORER_TOKEN": "secret"}}, "SCORER_TOKEN"),
-        ({"kafka": {"tls": {"caSecret": "ca"}}}, "kafka.tls.enabled is false"),
+        ({"kafka": {"tls": {"caSecret": "ca", "enabled": False}}}, "kafka.tls.enabled is false"),
         ({"keda": ON | {"minReplicas": 0}}, "minReplicas"),
         ({"keda": ON | {"minReplicas": 5}}, "above kafka.shards"),
     ],
@@ -44,6 +44,29 @@ def test_a_mistake_in_the_values_is_refused_by_name(values, message):
 
     assert done.returncode == 1
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kafka", "protocol", "scaler_tls"),
+    [
+        ({}, "PLAINTEXT", "disable"),
+        ({"tls": ON}, "SSL", "enable"),
+        ({"tls": {"caSecret": "ca"}}, "SSL", "enable"),
+        ({"sasl": {"existingSecret": "login"}}, "SASL_SSL", "enable"),
+        ({"sasl": {"existingSecret": "login"}, "tls": {"enabled": False}}, "SASL_PLAINTEXT", "disable"),
+    ],
+)
+def test_a_password_travels_without_tls_only_on_request(kafka, protocol, scaler_tls):
+    objects = render(kafka=kafka, keda=ON)
+    (worker,) = objects["Deployment"][0]["spec"]["template"]["spec"]["containers"]
+
+    assert {"name": "SCORER_KAFKA_PROTOCOL", "value": protocol} in worker["env"]
+    assert objects["ScaledObject"][0]["spec"]["triggers"][0]["metadata"]["tls"] == scaler_tls
+
+
+@pytest.mark.parametrize(("version", "pauses"), [("1.29.0", False), ("1.30.0", True)])
+def test_a_pod_outlives_its_endpoint_where_kubernetes_can_sleep(version, pauses):
+    assert ("preStop" in helm("template", f"--kube-version={version}", "scorer", values={}).stdout) == pauses
 
 
 def test_it_can_be_a_subchart():

@@ -26,7 +26,15 @@ labels:
 {{- end }}
 {{- end }}
 
+{{/* Not empty if Kafka is reached over TLS. */}}
+{{- define "scorer.tls" -}}
+{{- with .Values.kafka }}
+{{- if kindIs "bool" .tls.enabled | ternary .tls.enabled (or .sasl.existingSecret .tls.caSecret .tls.clientSecret) }}on{{ end }}
+{{- end }}
+{{- end }}
+
 {{- define "scorer.environment" -}}
+{{- $encrypted := include "scorer.tls" . | eq "on" }}
 {{- $sasl := .Values.kafka.sasl }}
 {{- $tls := .Values.kafka.tls }}
 {{- $plain := dict
@@ -36,12 +44,12 @@ labels:
   "SCORER_PREDICTIONS_TOPIC" .Values.kafka.predictionsTopic
   "SCORER_RESULTS_TOPIC" .Values.kafka.resultsTopic
   "SCORER_SHARDS" .Values.kafka.shards
-  "SCORER_KAFKA_PROTOCOL" (print (empty $sasl.existingSecret | ternary "" "SASL_") ($tls.enabled | ternary "SSL" "PLAINTEXT"))
+  "SCORER_KAFKA_PROTOCOL" (print (empty $sasl.existingSecret | ternary "" "SASL_") ($encrypted | ternary "SSL" "PLAINTEXT"))
 }}
 {{- if $sasl.existingSecret }}
 {{- $_ := set $plain "SCORER_KAFKA_MECHANISM" $sasl.mechanism }}
 {{- end }}
-{{- if and (or $tls.caSecret $tls.clientSecret) (not $tls.enabled) }}
+{{- if and (or $tls.caSecret $tls.clientSecret) (not $encrypted) }}
 {{- fail "kafka.tls names a Secret, but kafka.tls.enabled is false. Set it to true." }}
 {{- end }}
 {{- if $tls.caSecret }}

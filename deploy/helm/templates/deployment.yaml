@@ -59,6 +59,12 @@ spec:
             periodSeconds: 20
             timeoutSeconds: 10
             failureThreshold: 6
+          {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
+          # The Service goes on sending requests for a moment after a pod is told to stop.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:

@@ -41,7 +41,7 @@ spec:
         version: 2.1.0
         # A replica with no source partition still scores a shard.
         allowIdleConsumers: "true"
-        tls: {{ $kafka.tls.enabled | ternary "enable" "disable" }}
+        tls: {{ include "scorer.tls" . | eq "on" | ternary "enable" "disable" }}
         {{- if $kafka.sasl.existingSecret }}
         sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512") $kafka.sasl.mechanism }}
         {{- end }}
