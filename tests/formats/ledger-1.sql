@@ -2,6 +2,8 @@
 CREATE TABLE scorer_ledger_schema (version integer NOT NULL);
 INSERT INTO scorer_ledger_schema VALUES (1);
 
+CREATE TABLE scorer_ledger_origins (deployment text PRIMARY KEY, origin text NOT NULL);
+
 CREATE TABLE scorer_ledger (
     deployment text COLLATE "C" NOT NULL,
     match_id text COLLATE "C" NOT NULL,

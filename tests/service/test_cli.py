@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -49,6 +51,10 @@ def test_the_embedded_worker_imports_no_kafka_client(start_worker):
     [
         (["--windows", "7d,week"], {}, "'week' is not a window"),
         ([], {"SCORER_DRAW_FLOOR": "10"}, "not in the range"),
+        ([], {"SCORER_DRAW_FLOOR": "nan"}, "nan is not a number"),
+        (["--session-timeout", "NaN"], {}, "NaN is not a number"),
+        ([], {"SCORER_TOKEN": " \n"}, "The token is blank"),
+        (["--broker", ""], {}, "expected HOST:PORT"),
         (["--map", "match=id"], {}, "where FIELD is one of match_id"),
         (["--broker", "kafka"], {}, "expected HOST:PORT"),
         (["--broker", "127.0.0.1:1", "--results-topic", "predictions"], {}, "is given two jobs"),
@@ -82,3 +88,35 @@ def test_a_failed_export_keeps_the_last_good_one(tmp_path):
 
     assert failed.returncode == 2
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(backup, "last good")]
+
+
+@pytest.mark.parametrize(
+    ("headers", "says"),
+    [
+        pytest.param(b"", "gave no export", id="a-login-page"),
+        pytest.param(b"Scorer-Events: 2\r\n", "has 1 of 2 events", id="cut-off-cleanly"),
+    ],
+)
+def test_what_a_proxy_sends_with_200_does_not_replace_a_backup(tmp_path, headers, says):
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n" + headers + b"\r\n{}\n")
+
+    backup = tmp_path / "events.jsonl"
+    backup.write_text("last good")
+    with HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        failed = scorer("export", "--from", f"http://me:hunter2@127.0.0.1:{proxy.server_port}", "-o", backup)
+
+    assert (failed.returncode, backup.read_text()) == (2, "last good")
+    assert says in failed.stderr
+    assert "hunter2" not in failed.stderr
+
+
+def test_a_token_that_was_read_from_a_file_works(start_worker):
+    worker = start_worker(env={"SCORER_TOKEN": "secret\n"})
+    worker.post("/v1/results", {"match_id": 1, "outcome": "H"}, {"Authorization": "Bearer secret"})
+
+    exported = scorer("export", "--from", worker.url, SCORER_TOKEN="secret\n")
+
+    assert (exported.returncode, exported.stdout.count("\n")) == (0, 1)

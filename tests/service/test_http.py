@@ -50,6 +50,8 @@ def test_a_bad_row_is_named_and_the_rest_are_taken(worker, spell, bad_row):
     ("body", "status", "accepted", "rows"),
     [
         pytest.param(json.dumps(prediction("lone"), indent=2), 200, 1, [], id="indented-object"),
+        pytest.param(json.dumps([prediction('"],[\\'), 1, prediction("\\\\")]), 200, 2, [2], id="escapes"),
+        pytest.param('[{"a": tru}, ' + json.dumps(prediction("q")) + "]", 200, 1, [1], id="bad-element"),
         pytest.param("[]", 200, 0, [], id="empty-array"),
         pytest.param('{"match_id": 1}', 422, 0, [1], id="all-rejected"),
         pytest.param('[{"match_id": 1', 422, 0, [1], id="cut-off"),
@@ -159,13 +161,21 @@ def test_requests_past_a_limit_are_refused_whole_and_in_bounded_memory(worker):
 
     assert [reply.status for reply in replies] == [413] * 4
     assert worker.report()["accounting"] == before
+    nested = worker.post("/v1/results", b"[[" + b"[]," * 10_000_000 + b"[]]]")
+    assert [reject["code"] for reject in nested.json()["rejected"]] == ["too_large"]
     assert peak_megabytes() - peak < 300
 
 
 @pytest.mark.parametrize(
-    "headers", [{"Origin": "https://example.org"}, {"Origin": "null"}, {"Host": "example.org"}]
+    "headers",
+    [
+        {"Origin": "https://example.org"},
+        {"Origin": "null"},
+        {"Host": "example.org"},
+        {"X-Forwarded-For": "192.0.2.1"},
+    ],
 )
-def test_a_web_page_can_neither_post_to_a_loopback_worker_nor_export_it(worker, headers):
+def test_a_web_page_or_a_proxy_can_neither_post_to_a_loopback_worker_nor_export_it(worker, headers):
     assert worker.post("/v1/predictions", prediction("forged"), headers).status == 403
     assert worker.get("/v1/export", headers).status == 403
     assert worker.get("/v1/matches/forged").status == 404

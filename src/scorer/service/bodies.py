@@ -1,17 +1,16 @@
 """Splitting a request's body into records, byte for byte as they were sent."""
 
 import codecs
-import json
-import re
 from collections.abc import Sequence
+from itertools import pairwise
 
+import numpy as np
 import orjson
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_RECORDS = 250_000
 
-_SCANNER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-_BETWEEN = re.compile(r"\s*([,\]]?)\s*")
+_DEPTH_CHANGES = bytes((byte in b"[{") - (byte in b"]}") & 0xFF for byte in range(256))
 
 
 class TooLargeError(Exception):
@@ -24,7 +23,7 @@ def split_records(body: bytes) -> tuple[Sequence[int], list[bytes]]:
     records = _elements(body) if body.lstrip().startswith(b"[") else _lone_document(body)
     if records is not None:
         return range(1, len(records) + 1), records
-    if body.count(b"\n") > MAX_RECORDS:
+    if body.count(b"\n", 0, -1) >= MAX_RECORDS:
         raise TooLargeError
     lines = body.split(b"\n")
     rows = [number for number, line in enumerate(lines, 1) if line and not line.isspace()]
@@ -43,19 +42,21 @@ def _lone_document(body: bytes) -> list[bytes] | None:
 
 
 def _elements(body: bytes) -> list[bytes] | None:
-    text = body.decode("latin-1").strip()  # One character per byte, whatever the bytes are.
-    if re.fullmatch(r"\[\s*\]", text):
-        return []
-    records: list[bytes] = []
-    position = len(text) - len(text[1:].lstrip())
-    while len(records) < MAX_RECORDS:
-        try:
-            _, end = _SCANNER.raw_decode(text, position)
-        except (ValueError, RecursionError):
-            return None
-        records.append(text[position:end].encode("latin-1"))
-        between = _BETWEEN.match(text, end)
-        if not between or between[1] != ",":
-            return records if between and between[1] and between.end() == len(text) else None
-        position = between.end()
-    raise TooLargeError
+    """Cut an array at its own commas. Nothing is parsed, so no element can fill memory or spoil another."""
+    body = body.strip()
+    unescaped = body.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+    characters = np.frombuffer(unescaped, np.uint8)
+    quoted = np.logical_xor.accumulate(characters == ord('"'))
+    depth = np.frombuffer(unescaped.translate(_DEPTH_CHANGES), np.int8).astype(np.int16)
+    depth[quoted] = 0
+    depth.cumsum(dtype=depth.dtype, out=depth)
+    if depth[-1] or not depth[:-1].all():
+        return None
+    commas = characters == ord(",")
+    commas &= depth == 1
+    commas[quoted] = False
+    if np.count_nonzero(commas) >= MAX_RECORDS:
+        raise TooLargeError
+    cuts = [0, *np.flatnonzero(commas).tolist(), len(body) - 1]
+    records = [body[start + 1 : end].strip() for start, end in pairwise(cuts)]
+    return records if records != [b""] else []

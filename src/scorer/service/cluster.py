@@ -1,18 +1,19 @@
 """Asking every replica, so that any one of them can answer for all."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
-from typing import Any, Generic, NamedTuple, TypeVar
+from importlib.metadata import version
+from typing import NamedTuple
 
 import aiohttp
 
-from scorer.errors import UnavailableError
+from scorer.errors import ScorerError, UnavailableError
 from scorer.scoring.bundle import Bundle
 from scorer.service.backend import Backend
+from scorer.service.memo import Memo
 from scorer.service.questions import QUESTIONS
 from scorer.streams.engine import Engine
 
-T = TypeVar("T")
+RELEASE = version("settlement-scorer")
 
 _HANDOVER = (
     "Shards are being recovered or handed over, and a partial answer would be wrong. Try again shortly."
@@ -26,29 +27,13 @@ class Answer(NamedTuple):
     content: Bundle
 
 
-class Memo(Generic[T]):
-    """The latest few results, each good while its stamp holds. Callers that ask together share the work."""
-
-    def __init__(self, size: int = 16) -> None:
-        self._size = size
-        self._entries: dict[Hashable, tuple[object, asyncio.Future[T]]] = {}
-
-    async def get(self, key: Hashable, stamp: object, make: Callable[[], Awaitable[T]]) -> T:
-        entry = self._entries.pop(key, None)
-        if not entry or entry[0] != stamp or (entry[1].done() and entry[1].exception()):
-            entry = stamp, asyncio.ensure_future(make())
-        self._entries[key] = entry
-        if len(self._entries) > self._size:
-            del self._entries[next(iter(self._entries))]
-        return await asyncio.shield(entry[1])
-
-
 class Cluster:
-    def __init__(self, engine: Engine, backend: Backend, token: str | None) -> None:
+    def __init__(self, engine: Engine, backend: Backend, app_id: str, token: str | None) -> None:
         self._engine, self._backend = engine, backend
+        self._identity = f"{app_id} {RELEASE}"
+        self._credentials = {"Authorization": f"Bearer {token}"} if token else {}
         self._answers: Memo[Answer] = Memo()
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.session = aiohttp.ClientSession(timeout=_PEER_TIMEOUT, headers=headers)
+        self._session = aiohttp.ClientSession(timeout=_PEER_TIMEOUT)
 
     def peers(self) -> list[str]:
         return self._backend.peers()
@@ -57,6 +42,10 @@ class Cluster:
         if self._engine.serving is None:
             raise UnavailableError(_HANDOVER)
         return sorted(self._engine.serving)
+
+    def status(self) -> Bundle:
+        self.serving()
+        return Bundle({"identity": self._identity, "stamp": self._engine.stamp}, {})
 
     async def answer(self, question: str, subject: str) -> Answer:
         """Answer for this replica alone."""
@@ -84,23 +73,41 @@ class Cluster:
         if sorted(shard for share in shares for shard in share) != list(range(self._engine.shard_count)):
             raise UnavailableError(_HANDOVER)
 
-    async def status_of(self, url: str) -> dict[str, Any]:
-        return Bundle.from_bytes(await self._fetch(url, "status", seconds=5)).header
+    async def open_export(self, url: str) -> aiohttp.ClientResponse:
+        """Only this request carries the token, and only to a replica that is known to be ours."""
+        await self._stamp_of(url)
+        return await self._session.get(
+            f"{url}/internal/export", headers=self._credentials, raise_for_status=True
+        )
+
+    async def _stamp_of(self, url: str) -> str:
+        """A dead pod's address can pass to another deployment, and another release may add up differently."""
+        status = await self._fetch(url, "status", seconds=5)
+        if status.header["identity"] != self._identity:
+            raise UnavailableError(
+                f"The worker at {url} is {status.header['identity']}, and this one is {self._identity}. "
+                "Try again when the rollout has ended."
+            )
+        return str(status.header["stamp"])
 
     async def _ask_peer(self, url: str, question: str, subject: str) -> Answer:
         async def fetch() -> Answer:
-            body = await self._fetch(url, f"answers/{question}", subject=subject)
-            content = await asyncio.to_thread(Bundle.from_bytes, body)
+            content = await self._fetch(url, f"answers/{question}", subject=subject)
             return Answer(content.header["stamp"], content.header["shards"], content)
 
-        return await self._answers.get((url, question, subject), (await self.status_of(url))["stamp"], fetch)
+        return await self._answers.get((url, question, subject), await self._stamp_of(url), fetch)
 
-    async def _fetch(self, url: str, path: str, subject: str = "", seconds: float = 60) -> bytes:
+    async def _fetch(self, url: str, path: str, subject: str = "", seconds: float = 60) -> Bundle:
         try:
-            request = self.session.get(f"{url}/internal/{path}", params={"subject": subject})
+            request = self._session.get(f"{url}/internal/{path}", params={"subject": subject})
             async with asyncio.timeout(seconds), request as reply:
-                if reply.status != 200:
+                if reply.status == 503:
                     raise UnavailableError(_HANDOVER)
-                return await reply.read()
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise UnavailableError(f"The replica at {url} does not answer. Try again shortly.") from error
+                reply.raise_for_status()
+                return await asyncio.to_thread(Bundle.from_bytes, await reply.read())
+        except UnavailableError:
+            raise
+        except (aiohttp.ClientError, TimeoutError, ScorerError) as error:
+            raise UnavailableError(
+                f"No replica answers at {url}. Try again shortly; if it lasts, check that one's --advertised-host."
+            ) from error

@@ -19,11 +19,12 @@ from scorer.scoring.rules import Rules
 from scorer.service import logs, runner, simulation
 from scorer.service.backend import Backend
 from scorer.service.embedded import EmbeddedWorker
+from scorer.service.local_store import LocalStore
 from scorer.service.reports.text import print_findings
 from scorer.service.reports.wording import percent
 from scorer.service.send.delivery import Target
 from scorer.service.send.records import Batch
-from scorer.service.settings import ServerSettings
+from scorer.service.settings import Deployment, ServerSettings
 from scorer.service.views import Document, Views
 from scorer.streams.engine import Engine
 
@@ -45,7 +46,8 @@ def run(port: int | None, once: bool) -> None:
             click.echo(f"The page is at {url}/ and the metrics are at {url}/metrics. Press Ctrl-C to stop.")
             await asyncio.Event().wait()
 
-    runner.run(partial(EmbeddedWorker, Path(folder.name), engine, {}), engine, settings, "demo", script)
+    make_worker = partial(EmbeddedWorker, LocalStore(Path(folder.name)), engine, {})
+    runner.run(make_worker, engine, settings, Deployment("demo", folder.name), script)
 
 
 def send(target: Target) -> None:

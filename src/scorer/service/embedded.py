@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from scorer.errors import UnavailableError
 from scorer.scoring.decode import check_records
@@ -22,11 +21,11 @@ log = logging.getLogger(__name__)
 class EmbeddedWorker:
     mode = "embedded"
 
-    def __init__(self, folder: Path, engine: Engine, field_paths: Mapping[str, str]) -> None:
-        self._engine, self._field_paths = engine, field_paths
-        self._store = LocalStore(folder)
+    def __init__(self, store: LocalStore, engine: Engine, field_paths: Mapping[str, str]) -> None:
+        self._store, self._engine, self._field_paths = store, engine, field_paths
         self._arrivals = Arrivals(0, *self._store.arrivals())
         self._turn = asyncio.Lock()
+        self._applied: asyncio.Future[list[None]] = asyncio.gather()
         self._snapshot_weight = self._tail_weight = 0
 
     def peers(self) -> list[str]:
@@ -47,6 +46,7 @@ class EmbeddedWorker:
         self._engine.vitals.ready = True
         while True:
             await asyncio.sleep(1)
+            await self._applied  # If the book has missed what the disk holds, only a restart mends it.
             if batches.snapshot_is_due(self._tail_weight, self._snapshot_weight):
                 await self._compact()
 
@@ -58,9 +58,10 @@ class EmbeddedWorker:
         async with self._turn:
             checked, written = await asyncio.to_thread(self._write, kind, values)
             self._tail_weight += sum(map(batches.weight, written))
-            applied = asyncio.gather(*map(self._engine.apply, written))
+            # The reply waits for the disk alone. A later read is queued behind this work, and so sees it.
+            await self._applied
+            self._applied = asyncio.gather(*map(self._engine.apply, written))
         self._engine.vitals.count(kind, checked)
-        await applied
         return checked
 
     def _write(self, kind: Kind, values: Sequence[bytes]) -> tuple[Checked, list[bytes]]:
@@ -76,6 +77,7 @@ class EmbeddedWorker:
     async def _compact(self) -> None:
         """Replace the journal with the distinct events, so that repeats take no room."""
         async with self._turn:
+            await self._applied
             snapshot = await self._engine.read(lambda holdings: holdings.snapshot(LEAD_SHARD))
             try:
                 await asyncio.to_thread(self._store.replace, snapshot)

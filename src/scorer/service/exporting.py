@@ -3,6 +3,7 @@
 import io
 from collections.abc import AsyncIterator
 from functools import partial
+from typing import NamedTuple
 
 import aiohttp
 import polars as pl
@@ -14,6 +15,7 @@ from scorer.scoring.events import PLACE, as_records, time_text
 from scorer.scoring.fields import RECEIPT, Kind
 from scorer.scoring.store import Store
 from scorer.service.cluster import Cluster
+from scorer.service.settings import EVENT_COUNT_HEADER
 from scorer.streams.engine import Engine
 from scorer.streams.holdings import LEAD_SHARD, Holdings
 
@@ -21,9 +23,14 @@ _ROWS_PER_CHUNK = 16_384
 _SHARDS_HEADER = "Scorer-Shards"
 
 
+class _Share(NamedTuple):
+    shards: list[int]
+    events: int
+    chunks: AsyncIterator[bytes]
+
+
 async def export_own(engine: Engine, cluster: Cluster, request: web.Request) -> web.StreamResponse:
-    shards, chunks = await _own_share(engine, cluster)
-    return await _stream(request, [chunks], {_SHARDS_HEADER: ",".join(map(str, shards))})
+    return await _stream(request, [await _own_share(engine, cluster)])
 
 
 async def export_all(engine: Engine, cluster: Cluster, request: web.Request) -> web.StreamResponse:
@@ -31,13 +38,11 @@ async def export_all(engine: Engine, cluster: Cluster, request: web.Request) -> 
     shares, replies = [await _own_share(engine, cluster)], []
     try:
         for url in cluster.peers():
-            replies.append(
-                reply := await cluster.session.get(f"{url}/internal/export", raise_for_status=True)
-            )
-            shards = [int(shard) for shard in reply.headers[_SHARDS_HEADER].split(",") if shard]
-            shares.append((shards, reply.content.iter_any()))
-        cluster.require_whole([shards for shards, _ in shares])
-        return await _stream(request, [chunks for _, chunks in shares], {})
+            replies.append(reply := await cluster.open_export(url))
+            shards = [int(shard) for shard in reply.headers[_SHARDS_HEADER].split()]
+            shares.append(_Share(shards, int(reply.headers[EVENT_COUNT_HEADER]), reply.content.iter_any()))
+        cluster.require_whole([share.shards for share in shares])
+        return await _stream(request, shares)
     except aiohttp.ClientError as error:
         raise UnavailableError(
             f"A replica did not give its share of the export: {error}. Try again."
@@ -47,14 +52,17 @@ async def export_all(engine: Engine, cluster: Cluster, request: web.Request) -> 
             reply.close()
 
 
-async def _stream(
-    request: web.Request, sources: list[AsyncIterator[bytes]], headers: dict[str, str]
-) -> web.StreamResponse:
-    response = web.StreamResponse(headers=headers | {"Content-Type": "application/x-ndjson"})
+async def _stream(request: web.Request, shares: list[_Share]) -> web.StreamResponse:
+    headers = {
+        "Content-Type": "application/x-ndjson",
+        _SHARDS_HEADER: " ".join(str(shard) for share in shares for shard in share.shards),
+        EVENT_COUNT_HEADER: str(sum(share.events for share in shares)),
+    }
+    response = web.StreamResponse(headers=headers)
     await response.prepare(request)
     try:
-        for source in sources:
-            async for chunk in source:
+        for share in shares:
+            async for chunk in share.chunks:
                 await response.write(chunk)
     except BaseException:
         # A stream that ended cleanly would pass for a whole export.
@@ -64,7 +72,7 @@ async def _stream(
     return response
 
 
-async def _own_share(engine: Engine, cluster: Cluster) -> tuple[list[int], AsyncIterator[bytes]]:
+async def _own_share(engine: Engine, cluster: Cluster) -> _Share:
     shards = cluster.serving()
     kinds: list[Kind] = ["prediction", "result"] if LEAD_SHARD in shards else ["prediction"]
     # A store's rows keep their numbers, so the export can go on through new events and handovers.
@@ -75,7 +83,7 @@ async def _own_share(engine: Engine, cluster: Cluster) -> tuple[list[int], Async
             for start in range(0, len(order), _ROWS_PER_CHUNK):
                 yield await engine.read(partial(_lines, kind, store, order[start : start + _ROWS_PER_CHUNK]))
 
-    return shards, chunks()
+    return _Share(shards, sum(len(order) for _, order in held), chunks())
 
 
 def _in_order(holdings: Holdings, kind: Kind) -> tuple[Store, Array]:

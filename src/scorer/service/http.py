@@ -15,7 +15,8 @@ from scorer.scoring.bundle import Bundle
 from scorer.scoring.fields import Kind
 from scorer.service import bodies, exporting, page
 from scorer.service.backend import Backend
-from scorer.service.cluster import Cluster, Memo
+from scorer.service.cluster import Cluster
+from scorer.service.memo import Memo
 from scorer.service.metrics import CONTENT_TYPE, Metrics
 from scorer.service.questions import QUESTIONS
 from scorer.service.settings import ServerSettings, is_loopback
@@ -28,6 +29,8 @@ Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 _WRITES_AT_ONCE = 4  # Each can hold a body of MAX_BODY_BYTES.
 _WRITE_SECONDS = 60
+_SEND_BYTES = 2**18  # What a socket does not take at once is copied, so a scrape goes out in slices.
+_FROM_ELSEWHERE = ("Origin", "Forwarded", "X-Forwarded-For", "X-Real-IP")  # Set by browsers and proxies.
 
 
 def make_app(
@@ -58,7 +61,8 @@ def make_app(
         response.content_length = sum(map(len, pieces))
         await response.prepare(request)
         for piece in pieces:
-            await response.write(piece)
+            for start in range(0, len(piece), _SEND_BYTES):
+                await response.write(memoryview(piece)[start : start + _SEND_BYTES])
         return response
 
     async def report(request: web.Request) -> web.Response:
@@ -86,7 +90,7 @@ def make_app(
             raise bodies.TooLargeError
         async with asyncio.timeout(_WRITE_SECONDS), writes:
             body = await request.read()
-            if not body.strip():
+            if not body or body.isspace():
                 raise ScorerError("The body is empty. Send one JSON object, an array, or JSON Lines.")
             rows, values = await asyncio.to_thread(bodies.split_records, body)
             events, rejected = await backend.submit(kind, values)
@@ -100,7 +104,7 @@ def make_app(
         )
 
     async def status(request: web.Request) -> web.Response:
-        return web.Response(body=Bundle({"stamp": engine.stamp, "shards": cluster.serving()}, {}).to_bytes())
+        return web.Response(body=cluster.status().to_bytes())
 
     async def answer(request: web.Request) -> web.Response:
         stamp, shards, content = await cluster.answer(
@@ -115,12 +119,12 @@ def make_app(
         [
             web.get("/healthz", healthz),
             web.get("/readyz", readyz),
-            web.get("/metrics", scrape),
+            web.get("/metrics", scrape, allow_head=False),
             web.get("/v1/report", report),
             web.get(r"/v1/models/{name:[\s\S]+}", model),
             web.get(r"/v1/matches/{id:[\s\S]+}", match),
             web.get("/v1/rejects", rejects),
-            web.get("/v1/export", guarded(partial(exporting.export_all, engine, cluster))),
+            web.get("/v1/export", guarded(partial(exporting.export_all, engine, cluster)), allow_head=False),
             web.post("/v1/predictions", guarded(partial(submit, "prediction"))),
             web.post("/v1/results", guarded(partial(submit, "result"))),
             web.get("/internal/status", status),
@@ -137,7 +141,7 @@ def _guarded(settings: ServerSettings, handler: Handler) -> Handler:
         if settings.token:
             scheme, _, token = request.headers.get("Authorization", "").partition(" ")
             sent = token.strip().encode(errors="replace")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(sent, settings.token.strip().encode()):
+            if scheme.lower() != "bearer" or not hmac.compare_digest(sent, settings.token.encode()):
                 return _error(
                     401, "Send the header `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"}
                 )
@@ -145,10 +149,10 @@ def _guarded(settings: ServerSettings, handler: Handler) -> Handler:
             return _error(
                 403, "This worker is not on loopback, so this needs a token. Start it with SCORER_TOKEN."
             )
-        # A browser names the page in Origin, or in Host if the page's own name was pointed at this machine.
-        elif "Origin" in request.headers or not is_loopback(request.url.host):
+        # A page whose own name was pointed at this machine shows only in Host.
+        elif any(name in request.headers for name in _FROM_ELSEWHERE) or not is_loopback(request.url.host):
             return _error(
-                403, "Web pages may not do this. Address the worker as localhost, or give it a token."
+                403, "Web pages and proxies need a token. Address the worker as localhost, or give it one."
             )
         return await handler(request)
 

@@ -16,6 +16,7 @@ _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE journal (id INTEGER PRIMARY KEY, in_snapshot INTEGER NOT NULL, batch BLOB NOT NULL);
+CREATE TABLE identity AS SELECT lower(hex(randomblob(8))) AS id;
 CREATE TABLE arrivals (next_offset INTEGER NOT NULL, latest_ms INTEGER NOT NULL);
 INSERT INTO arrivals VALUES (0, 0);
 -- `position` counts the bytes of all rejects so far, so that the oldest can be dropped by size.
@@ -53,6 +54,10 @@ class LocalStore:
                     f"{folder} is in use by another worker. Stop it, or choose another --data-dir."
                 ) from error
             raise ScorerError(f"Cannot open {self._path}: {error}.") from error
+
+    def identity(self) -> str:
+        """Return a name that was drawn when the store was made, and so stays with it if it is moved."""
+        return str(self._db.execute("SELECT id FROM identity").fetchone()[0])
 
     def arrivals(self) -> tuple[int, int]:
         next_offset, latest_ms = self._db.execute("SELECT next_offset, latest_ms FROM arrivals").fetchone()

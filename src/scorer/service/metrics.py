@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
+import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -18,14 +18,21 @@ from scorer.scoring.feed_health import FeedHealth
 from scorer.scoring.report import live_pool
 from scorer.scoring.scorecards import Scorecards
 from scorer.scoring.settle import COUNTS
-from scorer.service.cluster import Cluster, Memo
+from scorer.service.cluster import RELEASE, Cluster
+from scorer.service.memo import Memo
 from scorer.service.series import model_series, pooled_series
 from scorer.streams.engine import Engine
 from scorer.streams.holdings import LEAD_SHARD, Holdings
 from scorer.streams.vitals import now_ms
 
+if TYPE_CHECKING:
+    from scorer.service.ledger import LedgerStatus
+
+log = logging.getLogger(__name__)
+
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _PATIENCE_SECONDS = 3  # How long a scrape waits for new scores before it takes the last ones.
+_REFRESH_SECONDS = 1  # Under a steady feed, no refresh may ever show all that has arrived.
 _FEED_HEALTH_SECONDS = 15
 
 
@@ -46,9 +53,9 @@ class _Families(Collector):
 
 class Metrics:
     def __init__(self, engine: Engine, cluster: Cluster, mode: str, max_models: int) -> None:
-        self.ledger: Any = None
+        self.ledger: LedgerStatus | None = None
         self._engine, self._cluster, self._max_models = engine, cluster, max_models
-        self._build = {"version": version("settlement-scorer"), "mode": mode}
+        self._build = {"version": RELEASE, "mode": mode}
         self._process = CollectorRegistry()
         ProcessCollector(registry=self._process)
         self._feed_health = FeedHealth()
@@ -59,18 +66,31 @@ class Metrics:
 
     async def render(self) -> list[bytes]:
         if not self._update or self._update.done():
-            self._update = asyncio.create_task(self._update_pieces())
+            self._update = asyncio.create_task(self._update_or_withdraw())
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(asyncio.shield(self._update), _PATIENCE_SECONDS)
         shards = self._pieces_shards if self._pieces_shards == self._engine.serving else None
         operating = _text([*self._operating_gauges(shards or frozenset())], self._counters())
         return [operating, generate_latest(self._process), *(self._pieces.values() if shards else ())]
 
+    async def _update_or_withdraw(self) -> None:
+        """Old scores would pass for current ones. With none, the shards count as unserved, which raises an alert."""
+        try:
+            await self._update_pieces()
+        except Exception:
+            log.exception("The scores could not be exported.")
+            self._pieces_shards = None
+
     async def _update_pieces(self) -> None:
         engine = self._engine
-        await engine.fresh()
+        while engine.serving:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(engine.fresh(), _REFRESH_SECONDS)
+            if engine.scorecards:
+                break
         shards, scorecards = engine.serving, engine.scorecards
         if not shards or not scorecards:
+            self._pieces_shards, self._feed_health = None, FeedHealth()  # It would keep the old book alive.
             return
         period = scorecards, time.monotonic() // _FEED_HEALTH_SECONDS
         pieces = {

@@ -9,19 +9,21 @@ import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 from aiohttp import web
 
 from scorer.errors import ScorerError
+from scorer.scoring.book import Book
 from scorer.service.backend import Backend
 from scorer.service.cluster import Cluster
 from scorer.service.http import make_app
 from scorer.service.metrics import Metrics
-from scorer.service.settings import ServerSettings, is_loopback
+from scorer.service.settings import Deployment, ServerSettings, is_loopback
 from scorer.service.views import Views
 from scorer.streams.engine import Engine
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _SHUTDOWN_SECONDS = 8
@@ -31,7 +33,7 @@ def run(
     make_backend: Callable[[], Backend],
     engine: Engine,
     settings: ServerSettings,
-    deployment: str,
+    deployment: Deployment,
     script: Callable[[Backend, Views], Awaitable[None]] | None = None,
 ) -> None:
     """Never returns. With a `script`, the worker stops when the script ends."""
@@ -45,7 +47,7 @@ async def _main(
     make_backend: Callable[[], Backend],
     engine: Engine,
     settings: ServerSettings,
-    deployment: str,
+    deployment: Deployment,
     script: Callable[[Backend, Views], Awaitable[None]] | None,
 ) -> None:
     stop = asyncio.Event()
@@ -53,7 +55,7 @@ async def _main(
         with contextlib.suppress(NotImplementedError):  # Windows has no such handlers.
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
     backend = make_backend()
-    cluster = Cluster(engine, backend, settings.token)
+    cluster = Cluster(engine, backend, deployment.app_id, settings.token)
     metrics, views = Metrics(engine, cluster, backend.mode, settings.max_models), Views(cluster, engine.rules)
     jobs: list[Awaitable[Any]] = []
     if settings.ledger:
@@ -62,7 +64,7 @@ async def _main(
     jobs += [stop.wait(), engine.run(), backend.run(), *([script(backend, views)] if script else [])]
 
     done, running = await asyncio.wait(map(asyncio.ensure_future, jobs), return_when=asyncio.FIRST_COMPLETED)
-    status = max(_exit_status(job.exception()) for job in done)
+    status = max(map(_exit_status, done))
     # All that was acknowledged is durable, so tidying up may be cut short. Faust's own shutdown has no deadline.
     threading.Timer(_SHUTDOWN_SECONDS, os._exit, [status]).start()
     engine.serve(None)
@@ -89,10 +91,12 @@ async def _listen(app: web.Application, settings: ServerSettings) -> None:
         log.info("Writes and exports over HTTP are off. Set SCORER_TOKEN to allow them.")
 
 
-def _keep_ledger(url: str, deployment: str, engine: Engine, metrics: Metrics) -> Coroutine[Any, Any, None]:
+def _keep_ledger(
+    url: str, deployment: Deployment, engine: Engine, metrics: Metrics
+) -> Coroutine[Any, Any, None]:
     from scorer.service.ledger import LedgerStatus, keep_ledger
 
-    async def read(work: Callable[[Any], Any]) -> Any:
+    async def read(work: Callable[[Book], T]) -> T:
         # A half-read shard would give rows that were never true.
         while engine.serving is None:
             await asyncio.sleep(0.1)
@@ -102,11 +106,13 @@ def _keep_ledger(url: str, deployment: str, engine: Engine, metrics: Metrics) ->
     return keep_ledger(url, deployment, read, metrics.ledger)
 
 
-def _exit_status(error: BaseException | None) -> int:
-    if error is None:
-        return 0
-    if isinstance(error, ScorerError):
+def _exit_status(job: asyncio.Future[Any]) -> int:
+    try:
+        job.result()
+    except ScorerError as error:
         log.error(str(error))
         return 2
-    log.error("The worker failed. Nothing acknowledged is lost; start it again.", exc_info=error)
-    return 1
+    except (Exception, asyncio.CancelledError):  # A client library can cancel what a job awaits.
+        log.exception("The worker failed. Nothing acknowledged is lost; start it again.")
+        return 1
+    return 0

@@ -1,9 +1,10 @@
-"""Settings of the HTTP server that both workers run."""
+"""Settings that both kinds of worker have."""
 
 import ipaddress
 from dataclasses import dataclass, field
 
 EVERY_ADDRESS = ("0.0.0.0", "::", "")
+EVENT_COUNT_HEADER = "Scorer-Events"  # On an export: how many lines a whole one has.
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class ServerSettings:
 
     def url(self, host: str) -> str:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Deployment:
+    app_id: str
+    origin: str  # Where its events are kept. It tells apart two deployments that have one app id.
 
 
 def is_loopback(host: str | None) -> bool:

@@ -5,7 +5,8 @@ from typing import Any
 
 from scorer.scoring import report
 from scorer.scoring.rules import Rules, Window
-from scorer.service.cluster import Answer, Cluster, Memo
+from scorer.service.cluster import Answer, Cluster
+from scorer.service.memo import Memo
 from scorer.service.reports.findings import findings
 
 Document = dict[str, Any]

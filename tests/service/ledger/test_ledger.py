@@ -170,3 +170,23 @@ def test_a_replica_that_loses_the_race_for_new_rows_still_updates_them(postgres,
     write_ledger(url, Scorer(records).book)
 
     assert_holds(url, records)
+
+
+def test_a_second_data_folder_under_the_same_app_id_writes_nothing_until_the_name_is_freed(
+    postgres, start_worker
+):
+    url = postgres.new_database()
+    first = start_worker("--ledger", url)
+    first.post("/v1/predictions", PREDICTION)
+    wait_until(lambda: settled(url) == [(None, None)])
+    first.stop()
+    second = start_worker("--ledger", url)
+    second.post("/v1/predictions", PREDICTION | {"model": "other"})
+    wait_until(lambda: "Give it another --app-id" in second.log)
+    first.start().wait_ready().post("/v1/results", {"match_id": 1, "outcome": "home"})
+
+    wait_until(lambda: rows(url, "SELECT model, outcome FROM scorer_ledger") == [("elo", "home")])
+    first.stop()
+    fetch(url, "DELETE FROM scorer_ledger")
+    fetch(url, "DELETE FROM scorer_ledger_origins")
+    wait_until(lambda: rows(url, "SELECT model FROM scorer_ledger") == [("other",)])

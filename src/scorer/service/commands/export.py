@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 from typing import BinaryIO
@@ -6,6 +7,7 @@ import click
 
 from scorer.errors import ScorerError
 from scorer.service.commands.options import option, token_option
+from scorer.service.settings import EVENT_COUNT_HEADER
 
 
 @click.command()
@@ -31,6 +33,8 @@ def export(url: str, output: Path | None, token: str | None) -> None:
     try:
         with partial.open("wb") as file:
             asyncio.run(_download(url, token, file))
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(output)
     except OSError as error:
         raise ScorerError(f"Cannot write {output}: {error.strerror}.") from error
@@ -41,7 +45,10 @@ def export(url: str, output: Path | None, token: str | None) -> None:
 async def _download(url: str, token: str | None, file: BinaryIO) -> None:
     import aiohttp
 
+    from scorer.service.postgres import without_password
+
     headers = {"Authorization": f"Bearer {token}"} if token else {}
+    source, lines = without_password(url), 0
     try:
         async with (
             aiohttp.ClientSession(
@@ -49,9 +56,16 @@ async def _download(url: str, token: str | None, file: BinaryIO) -> None:
             ) as session,
             session.get(f"{url.rstrip('/')}/v1/export") as reply,
         ):
-            if reply.status != 200:
-                raise ScorerError(f"{url} answered {reply.status}: {(await reply.text())[:500]}")
+            if reply.status != 200 or EVENT_COUNT_HEADER not in reply.headers:
+                text = (await reply.text(errors="replace"))[:500]
+                raise ScorerError(f"{source} gave no export. It answered {reply.status}: {text!r}")
             async for chunk in reply.content.iter_any():
                 file.write(chunk)
+                lines += chunk.count(b"\n")
+    except ValueError:  # Its message may quote a secret.
+        raise ScorerError(f"{source} is not a worker's URL, or has a password as well as a token.") from None
     except aiohttp.ClientError as error:
-        raise ScorerError(f"The export from {url} failed and is not whole: {error}") from error
+        raise ScorerError(f"The export from {source} failed and is not whole: {error}") from error
+    # Through a proxy, a stream that was cut off can still end cleanly.
+    if lines != (promised := int(reply.headers[EVENT_COUNT_HEADER])):
+        raise ScorerError(f"The export from {source} is not whole: it has {lines:,} of {promised:,} events.")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,18 @@ from scorer.streams.settings import Security
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
-_SHARE = click.FloatRange(0, 1)
+
+class NumberRange(click.FloatRange):
+    """NaN is neither under nor over any bound, so click lets it through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+_SHARE = NumberRange(0, 1)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _TABLE_FIELDS = ("settled", "hit")
 
@@ -66,6 +78,14 @@ def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
     return field_map
 
 
+def _read_token(text: str | None) -> str | None:
+    """A Secret that was made from a file ends in a newline, which no header can carry."""
+    token = text and text.strip()
+    if text and not (token and token.isprintable()):
+        raise ScorerError("The token is blank, or has a line break or other control character inside it.")
+    return token
+
+
 map_option = option(
     "--map",
     "field_map",
@@ -75,7 +95,9 @@ map_option = option(
     help="Read a field from your own column or nested path, such as match_id=after.id. Repeatable.",
 )
 token_option = option(
-    "--token", help="The bearer token for writes and exports. Prefer the variable to the flag."
+    "--token",
+    callback=lambda context, parameter, text: _read_token(text),
+    help="The bearer token for writes and exports. Prefer the variable to the flag.",
 )
 port_option = option("--port", type=click.IntRange(1, 65535), default=6066, help="The HTTP port.")
 topic_options = stacked(

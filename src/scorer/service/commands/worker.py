@@ -6,7 +6,7 @@ from scorer.scoring.fields import Kind
 from scorer.scoring.rules import DEFAULT_WINDOWS, Rules
 from scorer.service.commands import options
 from scorer.service.commands.options import option
-from scorer.service.settings import EVERY_ADDRESS, ServerSettings
+from scorer.service.settings import EVERY_ADDRESS, Deployment, ServerSettings
 from scorer.streams.settings import KafkaSettings, Security
 
 
@@ -54,7 +54,7 @@ from scorer.streams.settings import KafkaSettings, Security
 )
 @option(
     "--session-timeout",
-    type=click.FloatRange(6, 300),
+    type=options.NumberRange(6, 300),
     default=15,
     help="Seconds until a silent replica is replaced.",
 )
@@ -88,11 +88,13 @@ def worker(
     from scorer.streams.engine import Engine
 
     logs.configure(log_level)
-    if not broker:
+    if broker is None:  # An empty one is a mistake, and must not quietly give another kind of worker.
         from scorer.service.embedded import EmbeddedWorker
+        from scorer.service.local_store import LocalStore
 
-        engine = Engine(rules, shard_count=1)
-        runner.run(lambda: EmbeddedWorker(data_dir, engine, field_map), engine, server, app_id)
+        engine, store = Engine(rules, shard_count=1), LocalStore(data_dir)
+        deployment = Deployment(app_id, f"data folder {store.identity()}")
+        runner.run(lambda: EmbeddedWorker(store, engine, field_map), engine, server, deployment)
         return
 
     from scorer.streams.worker import KafkaWorker
@@ -101,4 +103,4 @@ def worker(
     sources: dict[Kind, str] = {"prediction": predictions_topic, "result": results_topic}
     settings = KafkaSettings(broker, app_id, sources, shards, session_timeout, security, server.url(host))
     engine = Engine(rules, shards)
-    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, app_id)
+    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, Deployment(app_id, "Kafka"))

@@ -1,6 +1,9 @@
 CREATE TABLE scorer_ledger_schema (version integer NOT NULL);
 INSERT INTO scorer_ledger_schema VALUES (1);
 
+-- Row versions can be compared only within one history, so a deployment's name belongs to the first that used it.
+CREATE TABLE scorer_ledger_origins (deployment text PRIMARY KEY, origin text NOT NULL);
+
 CREATE TABLE scorer_ledger (
     deployment text COLLATE "C" NOT NULL,
     match_id text COLLATE "C" NOT NULL,

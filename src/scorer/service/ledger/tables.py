@@ -9,6 +9,7 @@ import polars as pl
 from asyncpg import Connection, UniqueViolationError
 
 from scorer.errors import ScorerError
+from scorer.service.settings import Deployment
 
 SCHEMA_VERSION = 1
 _KEY = ("deployment", "match_id", "model", "ordinal")
@@ -33,6 +34,19 @@ async def check_version(connection: Connection) -> None:
         raise ScorerError(
             f"The ledger's schema is version {version}; this release writes only version {SCHEMA_VERSION}. "
             "Upgrade the scorer, or give --ledger another database."
+        )
+
+
+async def claim(connection: Connection, deployment: Deployment) -> None:
+    name = deployment.app_id
+    await connection.execute(
+        "INSERT INTO scorer_ledger_origins VALUES ($1, $2) ON CONFLICT DO NOTHING", name, deployment.origin
+    )
+    origin = await connection.fetchval("SELECT origin FROM scorer_ledger_origins WHERE deployment = $1", name)
+    if origin != deployment.origin:
+        raise ScorerError(
+            f"The ledger's rows for {name!r} come from {origin}, and this worker scores {deployment.origin}. "
+            "Give it another --app-id, or delete that deployment from scorer_ledger and then scorer_ledger_origins."
         )
 
 
