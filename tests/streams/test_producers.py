@@ -21,7 +21,8 @@ def deployment(kafka):
 @pytest.fixture(scope="module")
 def worker(deployment, tmp_path_factory):
     with Fleet(tmp_path_factory.mktemp("producers")) as start_worker:
-        yield start_worker(env=deployment.env)
+        # Faust would read these two, which are meant for other programs.
+        yield start_worker(env=deployment.env | {"BROKER_URL": "amqp://127.0.0.1:1", "APP_VERSION": "1.2.3"})
 
 
 @pytest.fixture(scope="module")

@@ -87,6 +87,7 @@ def test_a_source_topic_that_is_made_again_is_read_from_its_start(deployment, st
     [
         ("journal", 4, {}, "retention.ms=-1"),
         ("journal", 4, JOURNAL | {"cleanup_policy": "compact"}, "cleanup.policy=delete"),
+        ("journal", 4, JOURNAL | {"unclean_leader_election_enable": "true"}, "election.enable=false"),
         ("facts-changelog", 4, {}, "cleanup.policy=compact"),
         ("journal", 6, JOURNAL, "--shards"),
     ],

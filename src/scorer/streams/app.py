@@ -26,6 +26,7 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         recovery_consistency_check=False,  # A changelog that was made again is filled again.
         canonical_url=settings.url,
         datadir=folder,
+        env={},  # Or variables meant for other programs, such as BROKER_URL, would override these settings.
         store="memory://",
         key_serializer="raw",
         value_serializer="raw",

@@ -12,7 +12,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPa
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
 
-from scorer.errors import ScorerError
+from scorer.errors import UnavailableError
 from scorer.streams.settings import KafkaSettings
 from scorer.streams.vitals import Vitals
 
@@ -87,7 +87,7 @@ class Broker:
                         result = await call()
                     break
                 except REFUSALS as error:
-                    raise ScorerError(
+                    raise UnavailableError(
                         f"Kafka at {self.settings.broker} refused the worker: {error!r}"
                     ) from error
                 except (errors.KafkaError, OSError) as error:

@@ -31,7 +31,9 @@ class Engine:
         self._backlogs: dict[str, float] = {}
         self._holdings = Holdings(rules, shard_count)
         self._thread = ThreadPoolExecutor(1, "scoring")
-        self._changed, self._fresh = asyncio.Event(), asyncio.Event()
+        self._changed = asyncio.Event()
+        # Each refresh has its own event. `_fresh` is that of the first one to show the latest change.
+        self._fresh = self._next_refresh = asyncio.Event()
         self._process = uuid.uuid4().hex
         self._handovers = self._version = self._refreshed_version = 0
 
@@ -71,14 +73,15 @@ class Engine:
             self._note_change()
 
     async def fresh(self) -> None:
-        """Wait until the scorecards show all that has been applied, unless more is on the way."""
+        """Wait until the scorecards show all that was applied before now, unless more is on the way."""
         if self.serving and not (self.backlogged and self.scorecards):
             await self._fresh.wait()
 
     async def run(self) -> None:
         while True:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _IDLE_SECONDS)
+                async with asyncio.timeout(_IDLE_SECONDS):
+                    await self._changed.wait()
             if self._changed.is_set():
                 await self._refresh()
                 # Leave the thread to new events for at least half of the time.
@@ -93,18 +96,18 @@ class Engine:
         while self.backlogged and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         self._changed.clear()
+        refreshed, self._next_refresh = self._next_refresh, asyncio.Event()
         if self.serving:
             handovers, version = self._handovers, self._version
             scorecards, self.vitals.refresh_seconds = await self.read(_timed_refresh)
             if handovers == self._handovers:
                 self.scorecards, self._refreshed_version = scorecards, version
         self.vitals.refreshed_at = time.time()
-        if not self._changed.is_set():
-            self._fresh.set()
+        refreshed.set()
 
     def _note_change(self) -> None:
         self._changed.set()
-        self._fresh.clear()
+        self._fresh = self._next_refresh
 
 
 def _timed_refresh(holdings: Holdings) -> tuple[Scorecards, float]:

@@ -109,7 +109,8 @@ class Intake:
         """A commit that fails only means that some records are read again, which changes nothing."""
         if positions:
             with contextlib.suppress(errors.KafkaError, TimeoutError):
-                await asyncio.wait_for(self._consumer.commit(positions), REQUEST_SECONDS)
+                async with asyncio.timeout(REQUEST_SECONDS):
+                    await self._consumer.commit(positions)
 
     async def _fetch(self, wait_ms: int) -> Fetched:
         try:

@@ -36,7 +36,8 @@ class Repair:
         while True:
             vitals.beat("repair")
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(shards.needs_repair.wait(), _TICK_SECONDS)
+                async with asyncio.timeout(_TICK_SECONDS):
+                    await shards.needs_repair.wait()
             shards.needs_repair.clear()
             if self._recovered is not None:
                 shards.take_on(self._recovered)

@@ -31,6 +31,8 @@ class Security:
             raise ScorerError(
                 "Certificates need --kafka-protocol SSL or SASL_SSL; without it nothing is encrypted."
             )
+        if self.key_file and not self.cert_file:
+            raise ScorerError("--kafka-key-file needs --kafka-cert-file, the certificate that it belongs to.")
 
     @property
     def uses_sasl(self) -> bool:

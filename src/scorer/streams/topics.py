@@ -41,10 +41,11 @@ def wanted_topics(settings: KafkaSettings) -> dict[str, Topic]:
     small = {"segment.bytes": str(SEGMENT_BYTES)}
     kept = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
     compacted = {"cleanup.policy": "compact"}
+    clean = {"unclean.leader.election.enable": "false"}
     eager = small | {"segment.ms": "600000", "min.cleanable.dirty.ratio": "0.1"}
     return {
-        settings.journal: Topic(settings.shards, kept, small),
-        settings.facts: Topic(settings.shards, compacted, eager),
+        settings.journal: Topic(settings.shards, kept | clean, small),
+        settings.facts: Topic(settings.shards, compacted | clean, eager),
         settings.scorecards: Topic(settings.shards, {}, compacted | eager),
         settings.rejected: Topic(1, {}, {"retention.ms": str(_DEAD_LETTER_DAYS * 86_400_000)}),
     }
@@ -134,6 +135,8 @@ async def _create(broker: Broker, name: str, topic: Topic) -> str | None:
         [NewTopic(name, topic.partitions, replicas, topic_configs=configs)]
     )
     error = errors.for_code(reply.topic_errors[0][1])
+    if error is errors.NoError and replicas < 3 and name == broker.settings.journal:
+        log.info(f"Fewer than three brokers are up, so the topics get a replication factor of {replicas}.")
     return None if error in (errors.NoError, errors.TopicAlreadyExistsError) else str(error.__name__)
 
 

@@ -44,10 +44,6 @@ class KafkaWorker:
         self._app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self._app.tables["facts"].on_recover(self._on_recovered)
 
-    @property
-    def name(self) -> str:
-        return self._settings.app_id
-
     def peers(self) -> list[str]:
         """Return the addresses of the other replicas that own shards."""
         owners = self._app.router.tables_metadata()
