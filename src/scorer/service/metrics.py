@@ -32,7 +32,6 @@ log = logging.getLogger(__name__)
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _PATIENCE_SECONDS = 3  # How long a scrape waits for new scores before it takes the last ones.
-_REFRESH_SECONDS = 1  # Under a steady feed, no refresh may ever show all that has arrived.
 _FEED_HEALTH_SECONDS = 15
 
 
@@ -83,11 +82,7 @@ class Metrics:
 
     async def _update_pieces(self) -> None:
         engine = self._engine
-        while engine.serving:
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(engine.fresh(), _REFRESH_SECONDS)
-            if engine.scorecards:
-                break
+        await engine.fresh()
         shards, scorecards = engine.serving, engine.scorecards
         if not shards or not scorecards:
             self._pieces_shards, self._feed_health = None, FeedHealth()  # It would keep the old book alive.

@@ -1,14 +1,18 @@
-"""One replica's parts, in this process, beside a real worker that stands in for its peer."""
+"""What one replica does when a peer or one of its own parts misbehaves."""
 
 import asyncio
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from scorer.errors import UnavailableError
 from scorer.scoring.rules import Rules
 from scorer.service import cluster, metrics, runner
+from scorer.service.embedded import EmbeddedWorker
+from scorer.service.local_store import LocalStore
 from scorer.streams.engine import Engine
+from scorer.streams.holdings import Holdings
 from tests.support.tools import run_async
 
 
@@ -36,24 +40,20 @@ def test_only_a_peer_of_the_same_app_id_and_release_is_believed(start_worker, mo
         run_async(shards_of(ours.url))
 
 
-def scrapes_around(change):
-    """Scrape, change the engine, give it new scorecards, and scrape again."""
-
-    async def scrape_twice():
+def test_scores_that_cannot_be_rendered_are_withdrawn(monkeypatch, caplog):
+    async def scrape_before_and_after_a_fault():
         engine, alone = replica([0])
         page = metrics.Metrics(engine, alone, "embedded", max_models=10)
+        scoring = asyncio.create_task(engine.run())
         async with alone._session:
-            await engine._refresh()
             before = b"".join(await page.render())
-            engine.scorecards = await engine.read(lambda holdings: type(holdings.book)().refresh())
-            change(engine)
-            return before, b"".join(await page.render())
+            monkeypatch.setattr(metrics, "model_series", None)
+            await engine.write(lambda holdings: holdings.keep_only(frozenset({0})))
+            after = b"".join(await page.render())
+        scoring.cancel()
+        return before, after
 
-    return run_async(scrape_twice())
-
-
-def test_scores_that_cannot_be_rendered_are_withdrawn(monkeypatch, caplog):
-    before, after = scrapes_around(lambda engine: monkeypatch.setattr(metrics, "model_series", None))
+    before, after = run_async(scrape_before_and_after_a_fault())
 
     for name in (b"scorer_shard_serving", b"scorer_predictions"):
         assert (name in before, name in after) == (True, False)
@@ -61,12 +61,18 @@ def test_scores_that_cannot_be_rendered_are_withdrawn(monkeypatch, caplog):
     assert "could not be exported" in caplog.text
 
 
-def test_a_scrape_moves_on_although_the_feed_is_always_ahead_of_the_refresh(monkeypatch):
-    def stay_ahead(engine):
-        monkeypatch.setattr(metrics, "model_series", lambda *_: b"# newer scores")
-        engine.write(lambda holdings: None)
+def test_an_embedded_worker_stops_if_its_book_misses_an_acknowledged_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(Holdings, "apply", Mock(side_effect=MemoryError))
 
-    assert b"# newer scores" in scrapes_around(stay_ahead)[1]
+    async def write_and_go_on():
+        worker = EmbeddedWorker(LocalStore(tmp_path), Engine(Rules(), shard_count=1), {})
+        running = asyncio.create_task(worker.run())
+        await asyncio.sleep(0)
+        await worker.submit("result", [b'{"match_id": 1, "outcome": "H"}'])
+        await asyncio.wait_for(running, 30)
+
+    with pytest.raises(MemoryError):
+        run_async(write_and_go_on())
 
 
 def test_a_job_that_was_cancelled_ends_the_worker_as_a_failure():
