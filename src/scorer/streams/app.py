@@ -50,6 +50,8 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         async for event in stream.events():
             await shards.offer(event.message.partition, event.message.offset, event.message.value or b"")
 
+    # This check only logs, and crashes the app if its timer fires on a partition that was just assigned.
+    app.consumer.verify_event_path = lambda now, tp: None  # type: ignore[attr-defined]
     return app
 
 

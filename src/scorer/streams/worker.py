@@ -8,7 +8,7 @@ from typing import Any
 
 from faust.types import TP
 
-from scorer.errors import ScorerError, UnavailableError
+from scorer.errors import UnavailableError
 from scorer.scoring.fields import Kind
 from scorer.scoring.validate import Checked
 from scorer.streams import published, topics
@@ -86,9 +86,7 @@ class KafkaWorker:
             if not self._app.rebalancing:
                 vitals.beat("recovery")
             await asyncio.sleep(1)
-        raise ScorerError(
-            f"Faust has stopped: {self._app.crash_reason!r}. Nothing is lost; start the worker again."
-        )
+        raise RuntimeError("Faust has stopped.") from self._app.crash_reason
 
     async def _on_assigned(self, app: object, assigned: set[TP], **_: object) -> None:
         self._repair.before_recovery(journal_partitions(self._settings, assigned))
