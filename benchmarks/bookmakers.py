@@ -1,6 +1,5 @@
 """Real bookmakers' odds, from football-data.co.uk's files."""
 
-import os
 import time
 from pathlib import Path
 
@@ -10,9 +9,8 @@ from numpy.typing import NDArray
 from scorer.scoring.book import Book
 from scorer.scoring.fields import DAY_MS
 from scorer.service.sources import SourceRequest, read_history
-from tests.support.tools import CHECKOUT, lacking
+from tests.support.tools import PUBLIC_DATA, lacking
 
-PUBLIC_DATA = Path(os.environ.get("SCORER_TEST_DATA") or CHECKOUT.parent / "shared" / "data")
 Feed = tuple[
     NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]
 ]  # Day, forecast and outcome of each row.

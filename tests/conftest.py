@@ -1,8 +1,6 @@
 """Real servers for the tests, and a plain account of what was skipped."""
 
-import os
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -11,7 +9,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.deployment import Deployment  # noqa: E402
 from tests.support.kafka import Kafka  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
-from tests.support.tools import CHECKOUT, WANT  # noqa: E402
+from tests.support.tools import PUBLIC_DATA, WANT  # noqa: E402
 from tests.support.workers import Fleet  # noqa: E402
 
 
@@ -30,10 +28,9 @@ def postgres():
 @pytest.fixture(scope="session")
 def shared_data():
     """Public match files, which are not ours to redistribute, so CI may lack them too."""
-    folder = Path(os.environ.get("SCORER_TEST_DATA") or CHECKOUT.parent / "shared" / "data")
-    if not folder.is_dir():
+    if not PUBLIC_DATA.is_dir():
         pytest.skip(WANT + "the public match files (set SCORER_TEST_DATA to their folder)")
-    return folder
+    return PUBLIC_DATA
 
 
 @pytest.fixture

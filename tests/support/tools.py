@@ -14,6 +14,7 @@ import pytest
 
 CACHE = Path.home() / ".cache" / "settlement-scorer"
 CHECKOUT = Path(__file__).parents[2]
+PUBLIC_DATA = Path(os.environ.get("SCORER_TEST_DATA") or CHECKOUT.parent / "shared" / "data")
 WANT = "for want of "
 
 # Below the ports that the kernel gives to outgoing connections, so a stopped server gets its own back.
