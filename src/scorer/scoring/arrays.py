@@ -1,23 +1,19 @@
 """Growable containers over NumPy. They know nothing about football."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Work is done in slices of this many rows, so that temporary arrays stay in the processor's cache.
 CACHE_ROWS = 16_384
 # And gathered in batches of this many, so that memory stays bounded.
 BATCH_ROWS = 262_144
-_MAX_THREADS = 4  # Each holds a batch.
 
 
 class Columns:
@@ -178,15 +174,6 @@ def batches(sizes: Array, limit: int = BATCH_ROWS) -> Iterator[slice]:
     """Cut items into consecutive slices whose sizes add up to about `limit`."""
     starts = run_starts((sizes.cumsum() - sizes) // limit).tolist()
     return map(slice, starts, [*starts[1:], len(sizes)])
-
-
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Map over large, independent items on every core. NumPy and Polars release the interpreter's lock."""
-    items, cores = list(items), min(pl.thread_pool_size(), _MAX_THREADS)
-    if len(items) < 2 or cores < 2:
-        return list(map(work, items))
-    with ThreadPoolExecutor(cores) as threads:
-        return list(threads.map(work, items))
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:

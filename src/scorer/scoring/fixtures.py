@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring import drift, floor
-from scorer.scoring.arrays import CACHE_ROWS, Array, distinct, in_parallel, ratio, run_starts
+from scorer.scoring.arrays import CACHE_ROWS, Array, distinct, ratio, run_starts
 from scorer.scoring.fields import DAY_MS
 from scorer.scoring.rows import Rows
 from scorer.scoring.rules import Rules
@@ -30,7 +30,7 @@ def add_up(settlement: Settlement, index: Array, active: Array) -> pl.DataFrame:
     order = np.argsort(key, kind="stable")
     cuts = range(CACHE_ROWS, len(index), CACHE_ROWS)
     slices = zip(np.split(index.take(order), cuts), np.split(key.take(order), cuts), strict=True)
-    return pl.concat(in_parallel(lambda some: _add_up_runs(Rows(settlement, some[0]), some[1]), slices))
+    return pl.concat(_add_up_runs(Rows(settlement, some), keys) for some, keys in slices)
 
 
 def _add_up_runs(rows: Rows, key: Array) -> pl.DataFrame:

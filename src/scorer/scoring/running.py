@@ -8,16 +8,7 @@ before it and replays from there: nothing is patched, and the result is that of 
 import numpy as np
 
 from scorer.scoring import drift
-from scorer.scoring.arrays import (
-    CACHE_ROWS,
-    Array,
-    Columns,
-    Lists,
-    batches,
-    in_parallel,
-    positions_within,
-    run_starts,
-)
+from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, Lists, batches, positions_within, run_starts
 from scorer.scoring.fields import DAY_MS
 from scorer.scoring.rows import Rows
 from scorer.scoring.rules import Window
@@ -54,7 +45,8 @@ class RunningTotals:
             prefixes["length"][models[changed_from < prefixes["length"][models]]] = -1
         kept = changed_from // CHECKPOINT_ROWS
         to_replay = timeline.lengths[models] - kept * CHECKPOINT_ROWS
-        in_parallel(lambda batch: self._replay(models[batch], kept[batch]), batches(to_replay))
+        for batch in batches(to_replay):
+            self._replay(models[batch], kept[batch])
 
     def starts(self, window: Window) -> Array:
         """Return the position at which each model's window begins. Undated rows, the first, are only in `all`."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorer.scoring.arrays import Array, Columns, Lists, batches, in_parallel, order_by
+from scorer.scoring.arrays import Array, Columns, Lists, batches, order_by
 from scorer.scoring.rows import Rows
 from scorer.scoring.settle import Settlement
 from scorer.scoring.store import NO_TIME
@@ -76,8 +76,7 @@ class Timeline:
         joiners, joiner_models = rows[joins], model_of[joins]
         self.times[rows] = times
         sizes = self.lengths[models] - starts + np.bincount(joiner_models, minlength=len(earliest))[models]
-
-        def reorder(batch: slice) -> None:
+        for batch in batches(sizes):
             some = models[batch]
             tails = self.rows(some, starts[batch])
             theirs = (joiner_models >= some[0]) & (joiner_models <= some[-1])
@@ -88,6 +87,4 @@ class Timeline:
             self._rows.replace_tails(
                 some, starts[batch], np.bincount(model, minlength=len(earliest))[some], tails
             )
-
-        in_parallel(reorder, batches(sizes))
         return models, starts

@@ -1,13 +1,12 @@
 """The one validator: a frame of raw fields becomes events and rejects. Each row's verdict is its own."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
 from scorer.scoring import fields, values
-from scorer.scoring.arrays import BATCH_ROWS, in_parallel
+from scorer.scoring.arrays import BATCH_ROWS
 from scorer.scoring.events import PLACE, REJECTS, SCHEMAS
 from scorer.scoring.fields import FINISHED, GOALS, LIVE, ODDS, PROBABILITIES, RECEIPT, Kind
 
@@ -35,7 +34,7 @@ def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Checked:
     `now_ms` stands in for a missing receipt time when judging whether a time lies in the future.
     """
     if raw.height > BATCH_ROWS:
-        slices = in_parallel(partial(validate, kind, now_ms=now_ms), raw.iter_slices(BATCH_ROWS // 2))
+        slices = [validate(kind, some, now_ms) for some in raw.iter_slices(BATCH_ROWS // 2)]
         return Checked(*map(pl.concat, zip(*slices, strict=True)))
     frame = _read(kind, raw)
     present = {name for name in fields.FIELDS[kind] if name in raw.columns}
@@ -81,7 +80,10 @@ def _read(kind: Kind, raw: pl.DataFrame) -> pl.DataFrame:
         if name == "kickoff":
             columns["kickoff_is_day"] = values.names_a_day(sent)
             del absent["kickoff_is_day"]
-    return pl.DataFrame(columns).with_columns(**absent)
+    frame = pl.DataFrame(columns).with_columns(**absent)
+    if "model_version" not in columns:
+        return frame
+    return frame.with_columns(model=pl.coalesce(pl.col("model") + "@" + pl.col("model_version"), "model"))
 
 
 def _given(name: str) -> pl.Expr:
@@ -99,7 +101,7 @@ def _faults(kind: Kind, now_ms: int) -> Iterator[_Fault]:
         message = f"{name} is missing. Send it, or name the field that holds it with --map {name}=FIELD."
         yield _Fault("missing_field", ~_given(name), message)
     for name in (name for name in fields.NAMES if name in fields.FIELDS[kind]):
-        text = _model_name() if name == "model" else pl.col(name)
+        text = pl.col(name)
         yield _Fault(
             "bad_name",
             (text.str.len_chars() > fields.MAX_NAME_LENGTH) | text.str.contains("\0", literal=True),
@@ -180,10 +182,6 @@ def _explain(frame: pl.DataFrame, faults: list[_Fault]) -> pl.DataFrame:
     return pl.concat(explained).sort("partition", "offset")
 
 
-def _model_name() -> pl.Expr:
-    return pl.coalesce(pl.col("model") + "@" + pl.col("model_version"), "model")
-
-
 def _total() -> pl.Expr:
     return pl.col("p_home") + pl.col("p_draw") + pl.col("p_away")
 
@@ -218,7 +216,7 @@ def _normal_common() -> dict[str, pl.Expr]:
 def _normal_prediction() -> dict[str, pl.Expr]:
     # Leaving a sum that is 1 but for rounding alone makes rescaling idempotent, so an export reads back equal.
     scale = pl.when((_total() - 1).abs() > 1e-12).then(_total()).otherwise(1.0)
-    return {"model": _model_name(), **{name: pl.col(name).abs() / scale for name in PROBABILITIES}}
+    return {name: pl.col(name).abs() / scale for name in PROBABILITIES}
 
 
 def _normal_result() -> dict[str, pl.Expr]:

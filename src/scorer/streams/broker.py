@@ -64,7 +64,8 @@ class Broker:
         self._producer = await self._start(
             lambda: AIOKafkaProducer(acks="all", max_batch_size=2**19, **self._options)
         )
-        self._reader = await self.consumer(fetch_max_wait_ms=100)
+        # It only reads what is already there, and its last prefetch holds up its next request.
+        self._reader = await self.consumer(fetch_max_wait_ms=10)
 
     async def consumer(self, **options: Any) -> AIOKafkaConsumer:
         """Return a consumer that never moves or commits its position unasked."""

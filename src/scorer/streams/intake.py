@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import polars as pl
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
+from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 
 from scorer.scoring.events import PLACE
 from scorer.scoring.values import LATEST_MS
+from scorer.streams.bare_records import BareRecord, bare_records
 from scorer.streams.broker import REQUEST_SECONDS, Broker
 from scorer.streams.engine import Engine
 from scorer.streams.journal import Journal
@@ -20,7 +21,7 @@ from scorer.streams.vitals import now_ms
 log = logging.getLogger(__name__)
 
 _RECORDS_PER_STEP, _STEPS_PER_WRITE = 2048, 32
-Fetched = dict[TopicPartition, list[ConsumerRecord]]
+Fetched = dict[TopicPartition, list[BareRecord]]
 
 
 @dataclass
@@ -30,13 +31,13 @@ class _Records:
     partitions: list[int] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
 
-    def extend(self, records: list[ConsumerRecord], first_offset: int) -> None:
+    def extend(self, partition: int, records: list[BareRecord], first_offset: int) -> None:
         """Add records of one partition. A tombstone only tidies a compacted topic, so it is skipped."""
         kept = [record for record in records if record.value is not None and record.offset >= first_offset]
         self.values += [record.value for record in kept]
         self.times += [record.timestamp for record in kept]
         self.offsets += [record.offset for record in kept]
-        self.partitions += [records[0].partition] * len(kept)
+        self.partitions += [partition] * len(kept)
 
     def places(self) -> pl.DataFrame:
         places = pl.DataFrame([self.times, self.partitions, self.offsets], schema=PLACE, orient="col")
@@ -61,6 +62,9 @@ class Intake:
             isolation_level="read_committed",
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=1000,
+            value_deserializer=bare_records,
+            # A wait on the quiet partitions holds up the next fetch from the busy ones.
+            fetch_max_wait_ms=200,
             request_timeout_ms=session_ms + REQUEST_SECONDS * 1000,
         )
         await asyncio.gather(self._subscribe(), self._consume(), self._measure_lag())
@@ -98,7 +102,7 @@ class Intake:
             fetched = await self._broker.insist(partial(self._fetch, wait_ms=0 if step else 1000))
             for source, records in fetched.items():
                 # After a rebalance, a partition can start again from its last commit.
-                taken[source.topic].extend(records, first_offset=positions.get(source, 0))
+                taken[source.topic].extend(source.partition, records, first_offset=positions.get(source, 0))
                 positions[source] = max(positions.get(source, 0), records[-1].offset + 1)
             if sum(map(len, fetched.values())) < _RECORDS_PER_STEP:
                 break
