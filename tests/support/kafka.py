@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+import uuid
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,6 @@ from aiokafka.errors import KafkaError, for_code
 from tests.support.tools import CACHE, Process, free_port, lacking, listening, require, run_async, wait_until
 
 VERSION = "4.1.1"
-CLUSTER_ID = "c2V0dGxlbWVudC1zY29yZQ"
 
 
 def java_command():
@@ -97,9 +97,10 @@ class Kafka:
             self.brokers.append(Process([*self.java, "kafka.Kafka", file], file.with_suffix(".log")))
 
     def __enter__(self):
+        cluster_id = f"{uuid.uuid4().hex[:21]}A"  # 16 bytes in base 64.
         try:
             for broker in self.brokers:
-                tool = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", broker.command[-1]]
+                tool = ["kafka.tools.StorageTool", "format", "-t", cluster_id, "-c", broker.command[-1]]
                 subprocess.run([*self.java, *tool, *self.format_arguments], check=True, capture_output=True)
             self.start()
         except BaseException:

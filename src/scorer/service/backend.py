@@ -13,6 +13,9 @@ class Backend(Protocol):
     def peers(self) -> list[str]:
         """Return the addresses of the other replicas that own shards."""
 
+    async def origin(self) -> str:
+        """Name where the events are kept. It tells apart two deployments that have one app id."""
+
     async def submit(self, kind: Kind, values: Sequence[bytes]) -> Checked:
         """Return once the records are durable. Their offsets are consecutive."""
 

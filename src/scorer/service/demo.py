@@ -24,7 +24,7 @@ from scorer.service.reports.text import print_findings
 from scorer.service.reports.wording import percent
 from scorer.service.send.delivery import Target
 from scorer.service.send.records import Batch
-from scorer.service.settings import Deployment, ServerSettings
+from scorer.service.settings import ServerSettings
 from scorer.service.views import Document, Views
 from scorer.streams.engine import Engine
 
@@ -47,7 +47,7 @@ def run(port: int | None, once: bool) -> None:
             await asyncio.Event().wait()
 
     make_worker = partial(EmbeddedWorker, LocalStore(Path(folder.name)), engine, {})
-    runner.run(make_worker, engine, settings, Deployment("demo", folder.name), script)
+    runner.run(make_worker, engine, settings, "demo", script)
 
 
 def send(target: Target) -> None:

@@ -24,12 +24,16 @@ class EmbeddedWorker:
     def __init__(self, store: LocalStore, engine: Engine, field_paths: Mapping[str, str]) -> None:
         self._store, self._engine, self._field_paths = store, engine, field_paths
         self._arrivals = Arrivals(0, *self._store.arrivals())
+        self._origin = f"data folder {store.identity()}"
         self._turn = asyncio.Lock()
         self._applied: asyncio.Future[list[None]] = asyncio.gather()
         self._snapshot_weight = self._tail_weight = 0
 
     def peers(self) -> list[str]:
         return []
+
+    async def origin(self) -> str:
+        return self._origin
 
     async def submit(self, kind: Kind, values: Sequence[bytes]) -> Checked:
         if not self._engine.vitals.ready:

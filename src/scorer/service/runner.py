@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from aiohttp import web
@@ -19,7 +19,7 @@ from scorer.service.backend import Backend
 from scorer.service.cluster import Cluster
 from scorer.service.http import make_app
 from scorer.service.metrics import Metrics
-from scorer.service.settings import Deployment, ServerSettings, is_loopback
+from scorer.service.settings import ServerSettings, is_loopback
 from scorer.service.views import Views
 from scorer.streams.engine import Engine
 
@@ -33,21 +33,21 @@ def run(
     make_backend: Callable[[], Backend],
     engine: Engine,
     settings: ServerSettings,
-    deployment: Deployment,
+    app_id: str,
     script: Callable[[Backend, Views], Awaitable[None]] | None = None,
 ) -> None:
     """Never returns. With a `script`, the worker stops when the script ends."""
     # Intake makes many short-lived objects and no cycles, so the collector's default pace only costs time.
     gc.freeze()
     gc.set_threshold(200_000)
-    asyncio.run(_main(make_backend, engine, settings, deployment, script))
+    asyncio.run(_main(make_backend, engine, settings, app_id, script))
 
 
 async def _main(
     make_backend: Callable[[], Backend],
     engine: Engine,
     settings: ServerSettings,
-    deployment: Deployment,
+    app_id: str,
     script: Callable[[Backend, Views], Awaitable[None]] | None,
 ) -> None:
     stop = asyncio.Event()
@@ -55,11 +55,11 @@ async def _main(
         with contextlib.suppress(NotImplementedError):  # Windows has no such handlers.
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
     backend = make_backend()
-    cluster = Cluster(engine, backend, deployment.app_id, settings.token)
+    cluster = Cluster(engine, backend, app_id, settings.token)
     metrics, views = Metrics(engine, cluster, backend.mode, settings.max_models), Views(cluster, engine.rules)
     jobs: list[Awaitable[Any]] = []
     if settings.ledger:
-        jobs.append(_keep_ledger(settings.ledger, deployment, engine, metrics))
+        jobs.append(_keep_ledger(settings.ledger, app_id, backend, engine, metrics))
     await _listen(make_app(engine, backend, cluster, views, metrics, settings), settings)
     jobs += [stop.wait(), engine.run(), backend.run(), *([script(backend, views)] if script else [])]
 
@@ -91,9 +91,7 @@ async def _listen(app: web.Application, settings: ServerSettings) -> None:
         log.info("Writes and exports over HTTP are off. Set SCORER_TOKEN to allow them.")
 
 
-def _keep_ledger(
-    url: str, deployment: Deployment, engine: Engine, metrics: Metrics
-) -> Coroutine[Any, Any, None]:
+async def _keep_ledger(url: str, app_id: str, backend: Backend, engine: Engine, metrics: Metrics) -> None:
     from scorer.service.ledger import LedgerStatus, keep_ledger
 
     async def read(work: Callable[[Book], T]) -> T:
@@ -103,7 +101,7 @@ def _keep_ledger(
         return await engine.read(lambda holdings: work(holdings.book))
 
     metrics.ledger = LedgerStatus()
-    return keep_ledger(url, deployment, read, metrics.ledger)
+    await keep_ledger(url, app_id, backend.origin, read, metrics.ledger)
 
 
 def _exit_status(job: asyncio.Future[Any]) -> int:

@@ -19,12 +19,6 @@ class ServerSettings:
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
 
-@dataclass(frozen=True)
-class Deployment:
-    app_id: str
-    origin: str  # Where its events are kept. It tells apart two deployments that have one app id.
-
-
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback

@@ -41,6 +41,7 @@ class KafkaWorker:
         # Each process numbers its own HTTP arrivals, under a partition that no other has.
         self._arrivals = Arrivals(partition=2**30 + secrets.randbelow(2**30))
         self._arrivals_in_order = asyncio.Lock()
+        self._connected = asyncio.Event()
         self._app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self._app.tables["facts"].on_recover(self._on_recovered)
 
@@ -53,6 +54,11 @@ class KafkaWorker:
             if any(tables.values()) and url != str(self._app.conf.canonical_url)
         )
 
+    async def origin(self) -> str:
+        await self._connected.wait()
+        cluster = await self._broker.insist(self._broker.admin.describe_cluster)
+        return f"Kafka cluster {cluster['cluster_id']}"
+
     async def submit(self, kind: Kind, values: Sequence[bytes]) -> Checked:
         if not self._engine.vitals.ready or not self._engine.vitals.broker_reachable:
             raise UnavailableError(
@@ -63,6 +69,7 @@ class KafkaWorker:
 
     async def run(self) -> None:
         await self._broker.connect()
+        self._connected.set()
         await topics.prepare(self._broker)
         await asyncio.gather(
             self._run_app(),

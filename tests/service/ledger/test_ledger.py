@@ -9,7 +9,9 @@ import pytest
 from scorer.service.ledger import entries, tables
 from tests.service.ledger.writing import write_ledger
 from tests.support.books import Scorer
+from tests.support.deployment import Deployment
 from tests.support.histories import HOSTILE_NAMES, book_of, draw_blind_rows, forecast, odds
+from tests.support.kafka import Kafka
 from tests.support.messy import Feed
 from tests.support.postgres import PASSWORD, fetch
 from tests.support.recount import Recount, loss
@@ -170,6 +172,24 @@ def test_a_replica_that_loses_the_race_for_new_rows_still_updates_them(postgres,
     write_ledger(url, Scorer(records).book)
 
     assert_holds(url, records)
+
+
+def test_a_second_kafka_cluster_under_the_same_app_id_writes_nothing(
+    postgres, deployment, start_worker, tmp_path
+):
+    url = postgres.new_database()
+    first = start_worker("--ledger", url, env=deployment.env)
+    first.post("/v1/predictions", PREDICTION)
+    wait_until(lambda: settled(url) == [(None, None)])
+
+    with Kafka(tmp_path) as staging:
+        env = Deployment(staging).create_topics().env | {"SCORER_APP_ID": deployment.app_id}
+        second = start_worker("--ledger", url, env=env)
+        second.post("/v1/predictions", PREDICTION | {"model": "other"})
+        wait_until(lambda: "Give it another --app-id" in second.log)
+        first.post("/v1/results", {"match_id": 1, "outcome": "home"})
+
+        wait_until(lambda: rows(url, "SELECT model, outcome FROM scorer_ledger") == [("elo", "home")])
 
 
 def test_a_second_data_folder_under_the_same_app_id_writes_nothing_until_the_name_is_freed(

@@ -6,7 +6,7 @@ from scorer.scoring.fields import Kind
 from scorer.scoring.rules import DEFAULT_WINDOWS, Rules
 from scorer.service.commands import options
 from scorer.service.commands.options import option
-from scorer.service.settings import EVERY_ADDRESS, Deployment, ServerSettings
+from scorer.service.settings import EVERY_ADDRESS, ServerSettings
 from scorer.streams.settings import KafkaSettings, Security
 
 
@@ -93,8 +93,7 @@ def worker(
         from scorer.service.local_store import LocalStore
 
         engine, store = Engine(rules, shard_count=1), LocalStore(data_dir)
-        deployment = Deployment(app_id, f"data folder {store.identity()}")
-        runner.run(lambda: EmbeddedWorker(store, engine, field_map), engine, server, deployment)
+        runner.run(lambda: EmbeddedWorker(store, engine, field_map), engine, server, app_id)
         return
 
     from scorer.streams.worker import KafkaWorker
@@ -103,4 +102,4 @@ def worker(
     sources: dict[Kind, str] = {"prediction": predictions_topic, "result": results_topic}
     settings = KafkaSettings(broker, app_id, sources, shards, session_timeout, security, server.url(host))
     engine = Engine(rules, shards)
-    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, Deployment(app_id, "Kafka"))
+    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, app_id)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol, TypeVar
@@ -17,7 +17,6 @@ from scorer.scoring.book import Book
 from scorer.service.ledger import tables
 from scorer.service.ledger.entries import entries, next_batch
 from scorer.service.postgres import checked_url, connected
-from scorer.service.settings import Deployment
 
 log = logging.getLogger(__name__)
 
@@ -38,21 +37,23 @@ class LedgerStatus:
         self.behind_since = self.behind_since or time.time()
 
 
-async def keep_ledger(url: str, deployment: Deployment, read: Read, status: LedgerStatus) -> None:
+async def keep_ledger(
+    url: str, deployment: str, origin: Callable[[], Awaitable[str]], read: Read, status: LedgerStatus
+) -> None:
     """Run until cancelled. Only a malformed URL raises; any other failure is logged once and retried."""
     checked_url(url)
-    failing = False
+    status.fall_behind()
+    failing, claimant = False, await origin()
     while True:
-        status.fall_behind()
         try:
             async with connected(url) as connection:
                 async with asyncio.timeout(_ANSWER_SECONDS):
                     await tables.open_ledger(connection)
-                    await tables.claim(connection, deployment)
+                    await tables.claim(connection, deployment, claimant)
                 # A server that was away may have lost commits, so each connection starts from the first row.
                 position = _Position()
                 while True:
-                    await _catch_up(connection, deployment.app_id, read, position, status)
+                    await _catch_up(connection, deployment, read, position, status)
                     if failing:
                         log.info("The ledger has caught up.")
                         failing = False

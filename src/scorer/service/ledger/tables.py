@@ -9,7 +9,6 @@ import polars as pl
 from asyncpg import Connection, UniqueViolationError
 
 from scorer.errors import ScorerError
-from scorer.service.settings import Deployment
 
 SCHEMA_VERSION = 1
 _KEY = ("deployment", "match_id", "model", "ordinal")
@@ -37,15 +36,14 @@ async def check_version(connection: Connection) -> None:
         )
 
 
-async def claim(connection: Connection, deployment: Deployment) -> None:
-    name = deployment.app_id
+async def claim(connection: Connection, name: str, claimant: str) -> None:
     await connection.execute(
-        "INSERT INTO scorer_ledger_origins VALUES ($1, $2) ON CONFLICT DO NOTHING", name, deployment.origin
+        "INSERT INTO scorer_ledger_origins VALUES ($1, $2) ON CONFLICT DO NOTHING", name, claimant
     )
     origin = await connection.fetchval("SELECT origin FROM scorer_ledger_origins WHERE deployment = $1", name)
-    if origin != deployment.origin:
+    if origin != claimant:
         raise ScorerError(
-            f"The ledger's rows for {name!r} come from {origin}, and this worker scores {deployment.origin}. "
+            f"The ledger's rows for {name!r} come from {origin}, and this worker scores {claimant}. "
             "Give it another --app-id, or delete that deployment from scorer_ledger and then scorer_ledger_origins."
         )
 
