@@ -41,12 +41,12 @@ def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
     numbers = [name for name in text if name.partition(" ")[0] in _NUMBERS]
     times = [name for name in text if name in fields.TIMES]
     words = [name for name in text if name in _WORDS]
-    # A clean column, which is the usual case, costs one pass.
-    read = cells.select(
-        pl.col(numbers).cast(pl.Float64, strict=False),
-        pl.col(times).str.contains(_STANDARD_TIME),
-        pl.col(words).is_in(_NO_WORD),
-    )
+    # A clean column, which is the usual case, costs one pass. A select on the frame would first copy them all.
+    read = {
+        **{name: cells[name].cast(pl.Float64, strict=False) for name in numbers},
+        **{name: cells[name].str.contains(_STANDARD_TIME) for name in times},
+        **{name: cells[name].is_in(_NO_WORD) for name in words},
+    }
     odd_times = [name for name in times if not read[name].all()]
     cells = cells.with_columns(
         *(
