@@ -12,6 +12,8 @@ import threading
 import time
 from pathlib import Path
 
+from faust.transport.consumer import ThreadDelegateConsumer as Consumer
+
 from scorer.service.cli import main
 from scorer.streams import batches, topics, vitals
 from scorer.streams.holdings import Holdings
@@ -35,6 +37,11 @@ def die_if_armed(trap):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+async def released(trap):
+    while (TRAPS / f"{trap}.sprung").exists():
+        await asyncio.sleep(0.1)
+
+
 async def commit(self, positions, real=Intake.commit):
     if positions:
         die_if_armed("die-before-commit")
@@ -51,12 +58,29 @@ async def catch_up(self, shard, end, real=Repair.catch_up):
     if not shard.caught_up:
         die_if_armed("die-in-recovery")
         if springs("hold-recovery"):
-            while (TRAPS / "hold-recovery.sprung").exists():
-                await asyncio.sleep(0.1)
+            await released("hold-recovery")
     if (TRAPS / "no-repair").exists():
         shard.caught_up = True
     else:
         await real(self, shard, end)
+
+
+async def highwaters(self, *partitions, real=Consumer.highwaters):
+    springs("hold-table-recovery")
+    await released("hold-table-recovery")
+    return await real(self, *partitions)
+
+
+async def poll(self, active_partitions, timeout, real=Consumer._getmany):
+    """Faust drops what a poll from before a rebalance brings. Here it is the last record that recovery needs."""
+    records, recovery = await real(self, active_partitions, timeout), self.app.tables.recovery
+    ends_a_table = any(
+        "facts" in partition.topic
+        and recovery.active_remaining()[partition] > 0
+        and fetched[-1].offset >= recovery.active_highwaters[partition]
+        for partition, fetched in records.items()
+    )
+    return {} if ends_a_table and recovery.in_recovery and springs("drop-changelog") else records
 
 
 def apply(self, batch, real=Holdings.apply):
@@ -76,6 +100,7 @@ def wanted_topics(settings, real=topics.wanted_topics):
 if __name__ == "__main__":
     Intake.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
     Holdings.apply, topics.wanted_topics = apply, wanted_topics
+    Consumer.highwaters, Consumer._getmany = highwaters, poll
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
     main()

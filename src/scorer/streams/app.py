@@ -8,6 +8,7 @@ from faust.types import TP, EventT, StreamT
 from scorer.streams.broker import REQUEST_SECONDS
 from scorer.streams.settings import KafkaSettings, Security
 from scorer.streams.shards import Shards
+from scorer.streams.table_recovery import Tables
 from scorer.streams.vitals import Vitals
 
 
@@ -37,6 +38,7 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         topic_disable_leader=True,
         topic_partitions=settings.shards,
         web_enabled=False,
+        TableManager=Tables,
     )
 
     async def note_progress(event: EventT[Any]) -> None:
