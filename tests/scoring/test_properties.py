@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.books import Scorer
 from tests.support.compare import WINDOWS, assert_exact, assert_same
-from tests.support.messy import Feed
+from tests.support.messy import START, Feed
 from tests.support.recount import STATES, Recount
 from tests.support.tools import wait_until
-from tests.support.verdicts import verdict
+from tests.support.verdicts import DAY, Record, verdict
 
 ORDERS = {
     "as-received": lambda record, rng: record.place,
@@ -45,6 +45,8 @@ def follow(batches, windows, **rules):
         recount = Recount(seen, **rules)
         for window in windows:
             assert_same(scorer.report(window), recount.report(window), step, window)
+        cards = scorer.report()["models"]
+        assert {model for model, card in cards.items() if card["active"]} == recount.active(), step
     return recount
 
 
@@ -93,6 +95,39 @@ def test_other_floors(rules):
     recount = follow([Feed(3).take(300)], ("30d", "all"), **rules)
 
     assert recount.report()["models"]["honest"]["draw_floor"]["state"] == "below"
+
+
+@pytest.mark.parametrize(
+    ("state", "result"),
+    [
+        ("void", {"status": "abandoned"}),
+        ("late", {"outcome": "home", "kickoff": START + 38 * DAY}),
+        ("mismatched", {"outcome": "home", "home_team": "B", "away_team": "A"}),
+    ],
+)
+def test_a_model_that_still_predicts_is_active_though_nothing_recent_is_scored(state, result):
+    def record(kind, day, **fields):
+        return Record(kind, json.dumps(fields).encode(), START + day * DAY)
+
+    scorer = Scorer(
+        [
+            *(record("prediction", 0, match_id=1, model=model, label="1") for model in ("busy", "gone")),
+            record("result", 1, match_id=1, outcome="home"),
+            record("result", 40, match_id=3, outcome="draw"),
+        ]
+    )
+    assert not any(card["active"] for card in scorer.report()["models"].values())
+
+    made = {"predicted_at": START + 39 * DAY, "home_team": "A", "away_team": "B"}
+    scorer.add([record("prediction", 39, match_id=2, model="busy", label="1", **made)])
+    scorer.add([record("result", 40, match_id=2, **result)])
+
+    report = scorer.report()
+    assert report["accounting"][state] == 1
+    assert {model: card["active"] for model, card in report["models"].items()} == {
+        "busy": True,
+        "gone": False,
+    }
 
 
 def test_the_comparison_notices_one_lost_prediction():

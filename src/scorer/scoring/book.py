@@ -33,6 +33,8 @@ class Book:
         self._touched: dict[Kind, list[Array]] = {kind: [] for kind in KINDS}
         self._totals = RunningTotals(self._settlement)
         self._latest = Timeline(self._settlement, lambda rows: np.where(rows.current, rows.made_at, OFF))
+        # Late, void and other rows that count nowhere else still show that their model is predicting.
+        self._set_aside = Timeline(self._settlement, lambda rows: np.where(rows.current, OFF, rows.made_at))
         self._fixtures = fixtures.FixtureSums(self._settlement)
         self._followed = -1
         self._live: Scorecards | None = None
@@ -121,7 +123,8 @@ class Book:
     def active(self) -> Array:
         """Mark the models with a prediction or a scored match within 30 days of the newest finished match."""
         self._follow()
-        last = np.maximum(self._latest.last_times(), self._totals.timeline.last_times())
+        timelines = self._latest, self._set_aside, self._totals.timeline
+        last = np.maximum.reduce([timeline.last_times() for timeline in timelines])
         active: Array = last >= self._settlement.newest_finished() - ACTIVE_DAYS * DAY_MS
         return active
 
@@ -190,6 +193,7 @@ class Book:
         if self._followed != self.generation:
             self._totals.catch_up()
             self._latest.catch_up()
+            self._set_aside.catch_up()
             self._followed, self._live = self.generation, None
 
     def _span(self, window: str) -> tuple[Timeline, Array]:

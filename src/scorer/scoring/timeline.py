@@ -40,7 +40,8 @@ class Timeline:
         for index in settlement.rows_of(settlement.changed_since(self._generation)):
             rows = Rows(settlement, index)
             times = self._time_of(rows)
-            differs = (times != self.times.take(index)) | (rows.of_match("rescored") > self._generation)
+            rescored = (rows.of_match("rescored") > self._generation) & (times != OFF)
+            differs = rescored | (times != self._columns.take("time", index))
             moved.append(index[differs])
             new_times.append(times[differs])
         self._generation = settlement.generation
@@ -61,10 +62,12 @@ class Timeline:
     def last_times(self) -> Array:
         times = np.full(len(self.lengths), NO_TIME)
         models = np.flatnonzero(self.lengths)
-        times[models] = self.times.take(self.rows(models, self.lengths[models] - 1))
+        times[models] = self._columns.take("time", self.rows(models, self.lengths[models] - 1))
         return times
 
     def _move(self, rows: Array, times: Array) -> tuple[Array, Array]:
+        if not len(rows):
+            return rows, rows
         predictions = self._settlement.predictions
         model_of = predictions.take("model", rows)
         earliest = np.full(len(self.lengths), OFF)
