@@ -12,6 +12,7 @@ import threading
 import time
 from pathlib import Path
 
+from faust.assignor import PartitionAssignor
 from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 
 from scorer.service.cli import main
@@ -83,6 +84,13 @@ async def poll(self, active_partitions, timeout, real=Consumer._getmany):
     return {} if ends_a_table and recovery.in_recovery and springs("drop-changelog") else records
 
 
+def assign(self, cluster, members, real=PartitionAssignor.assign):
+    """A broker that is starting can answer that it knows no topics."""
+    if springs("forget-topics"):
+        cluster._partitions = {}
+    return real(self, cluster, members)
+
+
 def apply(self, batch, real=Holdings.apply):
     if springs("hang"):
         threading.Event().wait()
@@ -100,7 +108,7 @@ def wanted_topics(settings, real=topics.wanted_topics):
 if __name__ == "__main__":
     Intake.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
     Holdings.apply, topics.wanted_topics = apply, wanted_topics
-    Consumer.highwaters, Consumer._getmany = highwaters, poll
+    Consumer.highwaters, Consumer._getmany, PartitionAssignor.assign = highwaters, poll, assign
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
     main()

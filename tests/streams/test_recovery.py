@@ -1,4 +1,4 @@
-"""A handover ends by itself, whatever becomes of Faust's recovery of the tables."""
+"""A handover ends by itself, without a further rebalance to set it right."""
 
 import time
 
@@ -30,6 +30,17 @@ def test_a_handover_ends_when_faust_drops_changelog_records(deployment, start_wo
     wait_until(lambda: len(survivor.shards()) == 4, seconds=30)
     assert (tmp_path / "drop-changelog.sprung").exists()
     deployment.send(feed.take(20))
+    deployment.wait_exact(survivor)
+
+
+def test_a_handover_ends_when_the_leader_saw_no_topics_to_share_out(deployment, start_worker, tmp_path):
+    survivor, leaver = two_replicas(deployment, Feed(23), start_worker, tmp_path)
+
+    (tmp_path / "forget-topics").touch()
+    leaver.stop()
+
+    wait_until(lambda: len(survivor.shards()) == 4, seconds=30)
+    assert (tmp_path / "forget-topics.sprung").exists()
     deployment.wait_exact(survivor)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import faust
 from faust.types import TP, EventT, StreamT
 
-from scorer.streams.broker import REQUEST_SECONDS
+from scorer.streams.broker import METADATA_MAX_AGE_MS, REQUEST_SECONDS
 from scorer.streams.settings import KafkaSettings, Security
 from scorer.streams.shards import Shards
 from scorer.streams.table_recovery import Tables
@@ -24,6 +24,8 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         broker_request_timeout=settings.session_timeout + REQUEST_SECONDS,
         broker_max_poll_records=16,
         consumer_auto_offset_reset="earliest",
+        # A broker that is starting can deny that the topics exist, and no shard has an owner until the next look.
+        consumer_metadata_max_age_ms=METADATA_MAX_AGE_MS,
         recovery_consistency_check=False,  # A changelog that was made again is filled again.
         canonical_url=settings.url,
         datadir=folder,

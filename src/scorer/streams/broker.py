@@ -20,6 +20,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = 15
+METADATA_MAX_AGE_MS = 10_000
 # Waiting cannot cure these.
 REFUSALS = (
     errors.TopicAuthorizationFailedError,
@@ -52,7 +53,7 @@ class Broker:
             "bootstrap_servers": settings.broker.split(","),
             "client_id": settings.app_id,
             "request_timeout_ms": REQUEST_SECONDS * 1000,
-            "metadata_max_age_ms": 10_000,
+            "metadata_max_age_ms": METADATA_MAX_AGE_MS,
             **settings.security.client_options(),
         }
         vitals.broker_reachable = False
