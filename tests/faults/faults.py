@@ -101,6 +101,27 @@ def broker_crash(arena):
     arena.kafka.start()
 
 
+def leave_just_after_a_join(arena):
+    """The last handover must end unaided: a restart would bring a rebalance that hides a stall."""
+    arena.wait_serving()
+    joiner, leaver, absent = arena.random.sample(arena.replicas, 3)
+    stop(joiner, absent)
+    joiner.start()
+    arena.wait_serving()
+    stop(leaver)
+    arena.wait_serving()
+    restart(arena)
+
+
+def broker_crash_during_a_join(arena):
+    joiner = arena.owner()
+    stop(joiner)
+    joiner.start().wait_for(lambda: joiner.get("/healthz").status == 200)
+    time.sleep(arena.random.uniform(0, 1.5))
+    broker_crash(arena)
+    arena.wait_serving()
+
+
 def recover_from_a_compacted_changelog(arena):
     def compacted():
         topic = arena.deployment.internal("facts-changelog")
@@ -144,14 +165,17 @@ def postgres_down(arena):
 
 
 BLOWS = [
-    *(
-        kill,
-        kill_between_ack_and_commit,
-        kill_during_a_snapshot,
-        kill_during_recovery,
-        rolling_restart,
-        scale_1_3_1,
-    ),
-    *(pause_past_the_session, join_during_recovery, broker_crash, recover_from_a_compacted_changelog),
+    kill,
+    kill_between_ack_and_commit,
+    kill_during_a_snapshot,
+    kill_during_recovery,
+    rolling_restart,
+    scale_1_3_1,
+    pause_past_the_session,
+    join_during_recovery,
+    leave_just_after_a_join,
+    broker_crash,
+    broker_crash_during_a_join,
+    recover_from_a_compacted_changelog,
 ]
 CONDITIONS = [leader_loss, slow_link, postgres_down]

@@ -11,6 +11,7 @@ ROUNDS = [
     [faults.slow_link, faults.pause_past_the_session, faults.kill_during_recovery],
     [faults.leader_loss, faults.rolling_restart, faults.join_during_recovery],
     [faults.kill, faults.broker_crash],
+    [faults.leave_just_after_a_join, faults.broker_crash_during_a_join],
     [faults.scale_1_3_1, faults.recover_from_a_compacted_changelog],
 ]
 
