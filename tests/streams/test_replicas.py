@@ -60,6 +60,7 @@ def test_a_prediction_finds_its_result_after_30_days_and_a_restart(deployment, s
     deployment.wait_exact(worker.start().wait_ready())
     assert worker.report()["overall"]["confusion"] == {"draw": {"home": 0, "draw": 1, "away": 0}}
     assert {json.loads(line)["level"].lower() for line in worker.log.splitlines()} <= {"info"}, worker.log
+    assert len(worker.log.splitlines()) <= 10, f"two healthy starts should be quiet:\n{worker.log}"
 
 
 def test_replicas_share_the_work_and_take_over_from_each_other(deployment, start_worker):

@@ -14,6 +14,8 @@ from faust.tables.recovery import Recovery
 from scorer.streams.broker import REQUEST_SECONDS
 
 log = logging.getLogger(__name__)
+# Without it, a subclass logs all of Faust's chatter under this module's name, where it is not silenced.
+_FAUST_LOG = logging.getLogger("faust.tables")
 
 _FIRST_PATIENCE_SECONDS = 2
 
@@ -21,6 +23,7 @@ _FIRST_PATIENCE_SECONDS = 2
 class PersistentRecovery(Recovery):
     """A new start keeps what was read. Patience grows each time, so that a slow link gets there too."""
 
+    logger = _FAUST_LOG
     _patience = _FIRST_PATIENCE_SECONDS
 
     async def on_rebalance(self, *arguments: Any, **options: Any) -> None:
@@ -46,6 +49,8 @@ class PersistentRecovery(Recovery):
 
 
 class Tables(TableManager):
+    logger = _FAUST_LOG
+
     @property
     def recovery(self) -> Recovery:
         if self._recovery is None:
