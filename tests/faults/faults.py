@@ -116,7 +116,7 @@ def leave_just_after_a_join(arena):
 def broker_crash_during_a_join(arena):
     joiner = arena.owner()
     stop(joiner)
-    joiner.start().wait_for(lambda: joiner.get("/healthz").status == 200)
+    joiner.start().wait_alive()
     time.sleep(arena.random.uniform(0, 1.5))
     broker_crash(arena)
     arena.wait_serving()

@@ -25,7 +25,7 @@ def test_only_the_stuck_worker_fails_its_probe(kafka, start_worker, tmp_path):
     deployments["stuck"].send(feed.take(2))
     with Kafka(tmp_path) as doomed:
         cut_off = start("cut-off", doomed)
-        recovering.start().wait_for(lambda: recovering.get("/healthz").status == 200)
+        recovering.start().wait_alive()
 
     deadline = time.monotonic() + STUCK_AFTER_SECONDS + 7
     while time.monotonic() < deadline:

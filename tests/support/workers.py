@@ -85,6 +85,9 @@ class Worker(Process):
         command = [sys.executable, "-m", module, "worker", *args]
         super().__init__(command, folder / "worker.log", env=self.env, cwd=CHECKOUT)
 
+    def wait_alive(self):
+        self.wait_for(lambda: self.get("/healthz").status == 200)
+
     def wait_ready(self):
         self.wait_for(lambda: self.get("/readyz").status == 200)
         return self
