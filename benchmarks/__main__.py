@@ -68,7 +68,7 @@ def run(name: str, scale: float) -> dict[str, Any]:
         try:
             with tempfile.TemporaryDirectory(prefix="scorer-bench-") as folder:
                 return asdict(importlib.import_module(f"benchmarks.{name}").measure(Lab(scale, Path(folder))))
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             raise
         except BaseException as error:  # A missing server raises pytest's skip, which is no Exception.
             traceback.print_exc()

@@ -10,7 +10,7 @@ from benchmarks.bookmakers import Feed, read_feeds
 from benchmarks.figures import Figures, Table, Target
 from benchmarks.lab import Lab
 from benchmarks.workload import MODELS, draw_outcomes
-from scorer.scoring import drift
+from scorer.scoring.alarms import drift
 
 Array = NDArray[np.float64]
 Season = tuple[Array, NDArray[np.int64]]  # Forecasts (day, fixture, outcome) and outcomes (day, fixture).

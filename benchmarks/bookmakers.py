@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scorer.scoring.book import Book
-from scorer.scoring.fields import DAY_MS
+from scorer.scoring.events.fields import DAY_MS
 from scorer.service.sources import SourceRequest, read_history
 from tests.support.tools import PUBLIC_DATA, lacking
 

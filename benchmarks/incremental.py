@@ -13,10 +13,10 @@ from benchmarks.figures import Figures, Target, middle, ratio
 from benchmarks.lab import ROUNDS, Lab, timed
 from benchmarks.workload import Workload, check_scores
 from scorer.scoring.book import Book
-from scorer.scoring.cards import cards
-from scorer.scoring.fields import Kind
+from scorer.scoring.documents.cards import cards
+from scorer.scoring.events.fields import Kind
+from scorer.scoring.events.validate import validate
 from scorer.scoring.scorecards import Scorecards
-from scorer.scoring.validate import validate
 
 CHANGES = {
     "new": "New result",

@@ -61,7 +61,7 @@ def pinned(command: list[Any], core: int = MEASURED_CORE) -> list[str]:
 
 
 @contextmanager
-def running(process: P, core: int = MEASURED_CORE) -> Iterator[P]:
+def running[P: Process](process: P, core: int = MEASURED_CORE) -> Iterator[P]:
     command = process.command
     process.command = pinned(command, core)
     try:
@@ -71,7 +71,7 @@ def running(process: P, core: int = MEASURED_CORE) -> Iterator[P]:
         process.command = command
 
 
-def watch(process: Process, condition: Callable[[], T], pause: float = 0.01) -> T:
+def watch[T](process: Process, condition: Callable[[], T], pause: float = 0.01) -> T:
     """Poll closely enough to time with, and give up at once if the process has ended."""
 
     def check() -> T:
@@ -103,7 +103,7 @@ def alternate(contenders: dict[str, Callable[[], Run]]) -> dict[str, list[Run]]:
     return runs
 
 
-def timed(action: Callable[[], T]) -> tuple[float, T]:
+def timed[T](action: Callable[[], T]) -> tuple[float, T]:
     started = time.perf_counter()
     value = action()
     return time.perf_counter() - started, value

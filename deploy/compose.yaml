@@ -12,7 +12,7 @@ x-scorer: &scorer
 
 services:
   kafka:
-    image: &kafka apache/kafka:4.1.1
+    image: &kafka apache/kafka:4.4.0
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1

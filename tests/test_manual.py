@@ -11,8 +11,9 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from scorer.scoring import drift, fields
-from scorer.service.commands.worker import worker as worker_command
+from scorer.scoring.alarms import drift
+from scorer.scoring.events import fields
+from scorer.service.cli.worker import worker as worker_command
 from tests.service.sources.tables import execute
 from tests.support.deployment import Deployment
 from tests.support.histories import write_csv

@@ -13,7 +13,7 @@ from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models import dashboard as model
 from panels import DATASOURCE, columns, evidence, field, figure, lines, reliability, words
 
-from scorer.scoring.fields import OUTCOMES
+from scorer.scoring.events.fields import OUTCOMES
 
 Panels = Iterable[Builder[model.Panel]]
 WINDOW, MODEL = 'window="$window"', 'model="$model"'

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from string import ascii_uppercase
-from typing import Any, TypeVar
+from typing import Any
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, table, timeseries, xychart
 from grafana_foundation_sdk.models import common as options
@@ -11,11 +11,12 @@ from grafana_foundation_sdk.models import xychart as xy
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 DATASOURCE = options.DataSourceRef(type_val="prometheus", uid="${datasource}")
-Panel = TypeVar("Panel", stat.Panel, table.Panel, timeseries.Panel, xychart.Panel)
 Queries = Mapping[str, str]  # From a legend or a column's heading to PromQL.
 
 
-def _panel(panel: Panel, title: str, about: str, queries: Queries, width: int, height: int = 8) -> Panel:
+def _panel[Panel: (stat.Panel, table.Panel, timeseries.Panel, xychart.Panel)](
+    panel: Panel, title: str, about: str, queries: Queries, width: int, height: int = 8
+) -> Panel:
     for ref_id, (legend, expr) in zip(ascii_uppercase, queries.items(), strict=False):
         query = prometheus.Dataquery().ref_id(ref_id).datasource(DATASOURCE).expr(expr)
         if isinstance(panel, timeseries.Panel):

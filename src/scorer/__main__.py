@@ -1,3 +1,3 @@
-from scorer.service.cli import main
+from scorer.service.cli.main import main
 
 main()

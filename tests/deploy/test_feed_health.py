@@ -3,10 +3,10 @@
 import polars as pl
 import pytest
 
-from scorer.scoring import feed_health
+from scorer.scoring.alarms import feed_health
+from scorer.scoring.alarms.feed_health import FeedHealth
 from scorer.scoring.book import Book
-from scorer.scoring.feed_health import FeedHealth
-from scorer.scoring.validate import validate
+from scorer.scoring.events.validate import validate
 
 DAY = 86_400
 START = 1_754_751_600  # 15:00 UTC on day 0.

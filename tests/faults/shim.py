@@ -12,15 +12,19 @@ import threading
 import time
 from pathlib import Path
 
+import scorer.streams.kafka  # noqa: F401
+
+# isort: split
 from faust.assignor import PartitionAssignor
 from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 
-from scorer.service.cli import main
-from scorer.streams import batches, topics, vitals
+from scorer.service.cli.main import main
+from scorer.streams import batches, vitals
 from scorer.streams.holdings import Holdings
-from scorer.streams.intake import Intake
-from scorer.streams.repair import Repair
-from scorer.streams.snapshots import Snapshots
+from scorer.streams.kafka import topics
+from scorer.streams.kafka.intake import Intake
+from scorer.streams.kafka.repair import Repair
+from scorer.streams.kafka.snapshots import Snapshots
 
 TRAPS = Path(os.environ.get("TRAPS", "no-traps"))
 

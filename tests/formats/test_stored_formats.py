@@ -14,12 +14,12 @@ from pathlib import Path
 import pytest
 
 from scorer.errors import ScorerError
-from scorer.scoring.report import part, report
+from scorer.scoring.documents.report import part, report
 from scorer.scoring.rules import Rules
 from scorer.streams.batches import shard_of
 from scorer.streams.holdings import Holdings
-from scorer.streams.published import encode_scorecards
-from scorer.streams.snapshots import newest_complete
+from scorer.streams.kafka.published import encode_scorecards
+from scorer.streams.kafka.snapshots import newest_complete
 from tests.support.compare import assert_same
 
 SAMPLES = Path(__file__).parent

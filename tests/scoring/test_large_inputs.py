@@ -4,7 +4,11 @@ import random
 
 import pytest
 
-from scorer.scoring import arrays, book, decode, fixtures, running, validate
+from scorer.scoring import arrays, book
+from scorer.scoring.alarms import pooled
+from scorer.scoring.events import decode, validate
+from scorer.scoring.measures import running
+from scorer.scoring.settlement import backlog
 from tests.scoring.test_properties import ORDERS, deliveries, follow
 from tests.support.books import Scorer
 from tests.support.messy import Feed
@@ -15,9 +19,9 @@ def tiny_cuts(monkeypatch):
     monkeypatch.setattr(arrays.batches, "__defaults__", (100,))
     monkeypatch.setattr(decode, "_CACHE_RECORDS", 37)
     monkeypatch.setattr(running, "CHECKPOINT_ROWS", 5)
-    for module in (book, validate):
+    for module in (backlog, validate):
         monkeypatch.setattr(module, "BATCH_ROWS", 150)
-    for module in (book, fixtures, running):
+    for module in (book, pooled, running):
         monkeypatch.setattr(module, "CACHE_ROWS", 60)
 
 

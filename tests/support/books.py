@@ -3,9 +3,9 @@
 import polars as pl
 
 from scorer.scoring.book import Book
-from scorer.scoring.decode import check_records
-from scorer.scoring.events import PLACE
-from scorer.scoring.report import part, report
+from scorer.scoring.documents.report import part, report
+from scorer.scoring.events.decode import check_records
+from scorer.scoring.events.schema import PLACE
 from scorer.scoring.rules import Rules
 
 

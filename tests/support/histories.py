@@ -9,9 +9,9 @@ import polars as pl
 from click.testing import CliRunner
 
 from scorer.scoring.book import Book
-from scorer.scoring.events import places
-from scorer.scoring.validate import validate
-from scorer.service.commands.audit import audit
+from scorer.scoring.events.schema import places
+from scorer.scoring.events.validate import validate
+from scorer.service.cli.audit import audit
 
 OUTCOMES = ("home", "draw", "away")
 HOSTILE_NAMES = [

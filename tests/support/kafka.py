@@ -15,7 +15,7 @@ from aiokafka.errors import KafkaError, for_code
 
 from tests.support.tools import CACHE, Process, free_port, lacking, listening, require, run_async, wait_until
 
-VERSION = "4.1.1"
+VERSION = "4.4.0"
 
 
 def java_command():

@@ -62,7 +62,7 @@ def wait_until(condition, seconds=120, pause=0.1):
         try:
             if value := condition():
                 return value
-        except (AssertionError, OSError):
+        except AssertionError, OSError:
             if last_try:
                 raise
         if last_try:

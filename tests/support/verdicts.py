@@ -68,7 +68,7 @@ def verdict(record):
         fields = {name: value for name, value in given.items() if value not in (None, "")}
         read = read_prediction if record.kind == "prediction" else read_result
         return read(fields, record.received_at + 2 * DAY)
-    except (ValueError, KeyError, RecursionError):
+    except ValueError, KeyError, RecursionError:
         return None
 
 
@@ -128,7 +128,7 @@ def common(fields):
     try:
         odds = tuple(number(fields[f"odds_{outcome}"]) for outcome in OUTCOMES)
         demand(min(odds) > 1 and 0.9 <= round(sum(1 / price for price in odds), 9) <= 1.35)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         odds = None
     teams = text(fields.get("home_team")), text(fields.get("away_team"))
     return kickoff, text(fields.get("competition")), teams, odds

@@ -111,7 +111,8 @@ class Names:
         if len(ids) > known:
             self.texts = pl.concat([self.texts, distinct.filter(codes[:-1] >= known)], rechunk=True)
         positions = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
-        return codes.take(positions.to_numpy())
+        encoded: Array = codes.take(positions.to_numpy())
+        return encoded
 
     def find(self, texts: pl.Series | list[str]) -> Array:
         """Return the ids of those texts that are known."""
@@ -173,7 +174,7 @@ def order_by(*keys: Array) -> Array:
 def batches(sizes: Array, limit: int = BATCH_ROWS) -> Iterator[slice]:
     """Cut items into consecutive slices whose sizes add up to about `limit`."""
     starts = run_starts((sizes.cumsum() - sizes) // limit).tolist()
-    return map(slice, starts, [*starts[1:], len(sizes)])
+    return map(slice, starts, [*starts[1:], len(sizes)], strict=False)
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:

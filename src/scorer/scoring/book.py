@@ -1,20 +1,23 @@
 """The book: a set of events, and the scores that follow from it. The workers and the audit all keep one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
-from scorer.scoring import drift, fixtures, floor, frames
-from scorer.scoring.arrays import BATCH_ROWS, CACHE_ROWS, Array, batches, distinct
-from scorer.scoring.fields import DAY_MS, KINDS, Kind
-from scorer.scoring.rows import Rows
+from scorer.scoring.alarms import drift, floor, pooled
+from scorer.scoring.arrays import CACHE_ROWS, Array, batches
+from scorer.scoring.events.fields import DAY_MS, Kind
+from scorer.scoring.measures import frames
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.running import RunningTotals
+from scorer.scoring.measures.timeline import OFF, Timeline
 from scorer.scoring.rules import Rules, Window
-from scorer.scoring.running import RunningTotals
 from scorer.scoring.scorecards import Scorecards
-from scorer.scoring.settle import Settlement
-from scorer.scoring.store import NO_TIME
-from scorer.scoring.timeline import OFF, Timeline
+from scorer.scoring.settlement.actions import Action
+from scorer.scoring.settlement.backlog import Backlog
+from scorer.scoring.settlement.settle import Settlement
+from scorer.scoring.settlement.store import NO_TIME
 
 ACTIVE_DAYS = 30
 
@@ -28,37 +31,25 @@ class Book:
     def __init__(self, rules: Rules | None = None) -> None:
         self.rules = rules or Rules()
         self._settlement = Settlement()
-        self._waiting: dict[Kind, list[pl.DataFrame]] = {kind: [] for kind in KINDS}
-        self._waiting_rows = 0
-        self._touched: dict[Kind, list[Array]] = {kind: [] for kind in KINDS}
+        self._backlog = Backlog(self._settlement)
         self._totals = RunningTotals(self._settlement)
         self._latest = Timeline(self._settlement, lambda rows: np.where(rows.current, rows.made_at, OFF))
         # Late, void and other rows that count nowhere else still show that their model is predicting.
         self._set_aside = Timeline(self._settlement, lambda rows: np.where(rows.current, OFF, rows.made_at))
-        self._fixtures = fixtures.FixtureSums(self._settlement)
+        self._fixtures = pooled.FixtureSums(self._settlement)
         self._followed = -1
         self._live: Scorecards | None = None
 
     def add(self, kind: Kind, events: pl.DataFrame) -> None:
         """Add valid events. Columns that are null throughout may be left out."""
-        for some in events.iter_slices(2 * BATCH_ROWS):
-            self._waiting[kind].append(some)
-            self._waiting_rows += some.height + 100  # A frame has a weight of its own.
-            if self._waiting_rows >= 2 * BATCH_ROWS:
-                self._store_waiting()
+        self._backlog.add(kind, events)
+
+    def act(self, actions: Iterable[Action]) -> None:
+        self._backlog.act(actions)
 
     @property
     def settlement(self) -> Settlement:
-        self._store_waiting()
-        if any(self._touched.values()):
-            limit = len(self._settlement.match_ids)
-            touched = (
-                distinct(np.concatenate([np.empty(0, np.intp), *self._touched[kind]]), limit)
-                for kind in KINDS
-            )
-            self._settlement.settle(*touched)
-            self._touched = {kind: [] for kind in KINDS}
-        return self._settlement
+        return self._backlog.settled()
 
     @property
     def generation(self) -> int:
@@ -117,8 +108,8 @@ class Book:
         if window == "all":
             sums = self._fixtures.catch_up(self.active())
         else:
-            sums = fixtures.add_up(self.settlement, self._window_rows(window), self.active())
-        return fixtures.shareable(self.settlement, sums.filter("active") if active_only else sums)
+            sums = pooled.add_up(self.settlement, self._window_rows(window), self.active())
+        return pooled.shareable(self.settlement, sums.filter("active") if active_only else sums)
 
     def active(self) -> Array:
         """Mark the models with a prediction or a scored match within 30 days of the newest finished match."""
@@ -177,17 +168,8 @@ class Book:
         return (
             np.arange(len(store))
             if match_ids is None
-            else store.rows_of(self._settlement.match_ids.find(match_ids))
+            else store.rows_of(self._settlement.find_matches(match_ids))
         )
-
-    def _store_waiting(self) -> None:
-        for kind, waiting in self._waiting.items():
-            if waiting:
-                self._touched[kind].append(
-                    self._settlement.store(kind).add(pl.concat(waiting, how="diagonal"))
-                )
-                waiting.clear()
-        self._waiting_rows = 0
 
     def _follow(self) -> None:
         if self._followed != self.generation:

@@ -27,7 +27,7 @@ class Bundle(NamedTuple):
         return b"".join([_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(index)), index, *bodies.values()])
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Bundle":
+    def from_bytes(cls, data: bytes) -> Bundle:
         if len(data) < _PREFIX.size or not data.startswith(_MAGIC):
             raise ScorerError(
                 "Stored data was not written by the scorer. Only it may write to its topics and files."

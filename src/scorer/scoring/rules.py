@@ -16,7 +16,7 @@ class Window:
     rows: int | None = None
 
     @classmethod
-    def parse(cls, name: str) -> "Window":
+    def parse(cls, name: str) -> Window:
         found = re.fullmatch(r"all|([1-9][0-9]{0,4})d|last([1-9][0-9]{0,8})", name)
         if not found:
             raise ScorerError(f"{name!r} is not a window. Use 'all', days ('30d') or rows ('last500').")

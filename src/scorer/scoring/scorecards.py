@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.scoring import drift, floor
+from scorer.scoring.alarms import drift, floor
 from scorer.scoring.arrays import Array, ratio
-from scorer.scoring.intervals import margin_of_mean
-from scorer.scoring.rows import NAMED_BY
-from scorer.scoring.tally import KINDS, by_name
+from scorer.scoring.measures.intervals import margin_of_mean
+from scorer.scoring.measures.rows import NAMED_BY
+from scorer.scoring.measures.tally import KINDS, by_name
 
 _SOLE_LABELS = [1, 2, 4]
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+
+lazy import asyncpg
+lazy from asyncpg import Connection
 
 from scorer.errors import ScorerError
-
-if TYPE_CHECKING:
-    from asyncpg import Connection
 
 _SCHEME = re.compile(r"^postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # SQLAlchemy's URLs name a driver.
 _CONNECT_SECONDS = 10
@@ -34,16 +33,15 @@ def checked_url(url: str) -> str:
 
 
 @asynccontextmanager
-async def connected(url: str) -> AsyncIterator["Connection"]:
+async def connected(url: str) -> AsyncIterator[Connection]:
     """Yield a connection. Any failure of the server or the link becomes a ScorerError."""
-    import asyncpg
 
     try:
         try:
             connection = await asyncpg.connect(
                 checked_url(url), timeout=_CONNECT_SECONDS, server_settings={"application_name": "scorer"}
             )
-        except (ValueError, IndexError, OverflowError):
+        except ValueError, IndexError, OverflowError:
             raise _bad_url() from None  # asyncpg's own message quotes parts of the URL.
         try:
             yield connection

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from scorer.scoring.events import places
+from scorer.scoring.events.schema import places
 from scorer.streams.vitals import now_ms
 
 HTTP_SOURCE = "(http)"  # No Kafka topic can have this name.

@@ -9,8 +9,8 @@ import polars as pl
 from scorer.scoring.arrays import Array
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
-from scorer.scoring.fields import KINDS, Kind
-from scorer.scoring.values import looked_up
+from scorer.scoring.events.fields import KINDS, Kind
+from scorer.scoring.events.values import looked_up
 
 MAX_BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MiB a message.
 _ROWS_PER_BATCH = 16_384

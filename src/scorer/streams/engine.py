@@ -6,14 +6,11 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from scorer.scoring.rules import Rules
 from scorer.scoring.scorecards import Scorecards
 from scorer.streams.holdings import Holdings
 from scorer.streams.vitals import Vitals
-
-T = TypeVar("T")
 
 _IDLE_SECONDS = 5.0
 _BACKLOG_SECONDS = 3.0  # The longest that a backlog puts off a quick refresh.
@@ -50,7 +47,7 @@ class Engine:
         """An answer may be reused while this stays the same. Under a backlog it moves only with each refresh."""
         return f"{self._process}-{self._handovers}-{self._refreshed_version if self.backlogged else self._version}"
 
-    def read(self, work: Callable[[Holdings], T]) -> asyncio.Future[T]:
+    def read[T](self, work: Callable[[Holdings], T]) -> asyncio.Future[T]:
         def run() -> T:
             self.vitals.beat("scoring")
             return work(self._holdings)

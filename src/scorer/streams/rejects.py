@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from scorer.scoring.bundle import Bundle
-from scorer.scoring.events import PLACE
-from scorer.scoring.fields import MAX_RECORD_BYTES, Kind
+from scorer.scoring.events.fields import MAX_RECORD_BYTES, Kind
+from scorer.scoring.events.schema import PLACE
 
 LATEST_KEPT = 100
 _PLACES_PER_BATCH = 32_768

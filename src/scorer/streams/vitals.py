@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from scorer.scoring.fields import Kind
-from scorer.scoring.validate import Checked
+from scorer.scoring.events.fields import Kind
+from scorer.scoring.events.validate import Checked
 
 STUCK_AFTER_SECONDS = 300
 

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from scorer.scoring.analyses.diagnosis import diagnose
-from scorer.scoring.report import part, report
+from scorer.scoring.documents.report import part, report
 from tests.support.histories import book_of, day, forecast, season, swapped_from
 
 

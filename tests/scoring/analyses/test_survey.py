@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 from scorer.scoring.analyses.survey import survey
-from scorer.scoring.report import part, report
+from scorer.scoring.documents.report import part, report
 from tests.support.histories import OUTCOMES, book_of, day, forecast, odds, season
 
 P = (0.5, 0.3, 0.2)

@@ -1,7 +1,7 @@
 """Reading sources and scoring them, as an audit does."""
 
 from scorer.scoring.book import Book
-from scorer.scoring.report import part, report
+from scorer.scoring.documents.report import part, report
 from scorer.service.sources import SourceRequest, read_history
 
 NOW_MS = 1_798_761_600_000  # 2027-01-01

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from scorer.errors import ScorerError
-from scorer.scoring.events import as_records
+from scorer.scoring.events.schema import as_records
 from tests.service.sources.reading import only_note, read, scored, states
 
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from scorer.scoring.analyses.sums import Json, Slice, day_text, rate, share, sums_by
 from scorer.scoring.arrays import Array
-from scorer.scoring.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
-from scorer.scoring.rows import Rows
-from scorer.scoring.store import NO_TIME
-from scorer.scoring.tally import KINDS
+from scorer.scoring.events.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.settlement.store import NO_TIME
 
 # With less, a table by competition describes the few rows that joined as if they were all.
 LEAST_KNOWN_SHARE = 0.5

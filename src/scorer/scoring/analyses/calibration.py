@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from scorer.scoring.analyses.sums import Json, Rates, Slice, number, rate
-from scorer.scoring.fields import DRAW, OUTCOMES
-from scorer.scoring.rows import Rows
-from scorer.scoring.scores import BINS, calibration_bin
+from scorer.scoring.events.fields import DRAW, OUTCOMES
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.scores import BINS, calibration_bin
 
 
 def reliability(card: Json, effective: Callable[[int, int], float] | None = None) -> Json:

@@ -11,9 +11,9 @@ from scorer.errors import ScorerError
 from scorer.scoring.analyses.sums import Json, number
 from scorer.scoring.arrays import Array
 from scorer.scoring.book import Book
-from scorer.scoring.intervals import MIN_FIXTURES_FOR_INTERVAL, Z_95, clustered_margin
-from scorer.scoring.rows import Rows
-from scorer.scoring.scores import SCORES
+from scorer.scoring.measures.intervals import MIN_FIXTURES_FOR_INTERVAL, Z_95, clustered_margin
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.scores import SCORES
 
 _Z_POWER = 0.8416  # Fixtures still needed are those for an 80% chance of a verdict.
 _NO_DIFFERENCE = 1e-9

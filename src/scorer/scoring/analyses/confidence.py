@@ -4,9 +4,9 @@ import numpy as np
 
 from scorer.scoring.analyses.sums import Json, Rates, Slice
 from scorer.scoring.arrays import run_starts
-from scorer.scoring.fields import AWAY, DRAW, HOME
-from scorer.scoring.rows import Rows
-from scorer.scoring.scores import BINS, calibration_bin
+from scorer.scoring.events.fields import AWAY, DRAW, HOME
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.scores import BINS, calibration_bin
 
 _MOST_LEVELS = 12
 

@@ -7,15 +7,16 @@ import math
 
 import numpy as np
 
-from scorer.scoring import drift, floor, frames
+from scorer.scoring.alarms import drift, floor
 from scorer.scoring.analyses.breakdown import Breakdown, periods
 from scorer.scoring.analyses.sums import Json, day_text, number, rate, share, slices
 from scorer.scoring.arrays import Array, order_by, run_starts
 from scorer.scoring.book import Book
-from scorer.scoring.fields import DAY_MS, OUTCOMES, TEAMS
-from scorer.scoring.intervals import MIN_FIXTURES_FOR_INTERVAL
-from scorer.scoring.rows import Rows
-from scorer.scoring.store import NO_TIME
+from scorer.scoring.events.fields import DAY_MS, OUTCOMES, TEAMS
+from scorer.scoring.measures import frames
+from scorer.scoring.measures.intervals import MIN_FIXTURES_FOR_INTERVAL
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.settlement.store import NO_TIME
 
 _WORST = 10
 _MOST_COMPETITIONS = 15

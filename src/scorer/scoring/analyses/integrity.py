@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from scorer.scoring import frames
 from scorer.scoring.analyses.sums import Json, share
 from scorer.scoring.arrays import Array
-from scorer.scoring.fields import LATE, MISMATCHED, PENDING, STATES, SUPERSEDED, VOID
-from scorer.scoring.rows import Rows
+from scorer.scoring.events.fields import LATE, MISMATCHED, PENDING, STATES, SUPERSEDED, VOID
+from scorer.scoring.measures import frames
+from scorer.scoring.measures.rows import Rows
 
 _EXAMPLES = 5
 _PLACE = ["partition", "offset"]
@@ -36,7 +36,7 @@ def join_coverage(rows: Rows, listed_matches: pl.Series | None) -> Json:
         "against": "results" if listed_matches is None else "results_table",
         "predictions": len(rows),
         "joined": int(predicted[joined].sum()),
-        "share": share(predicted[joined].sum(), len(rows)),
+        "share": share(int(predicted[joined].sum()), len(rows)),
         "unmatched_predictions": examples((predicted > 0) & ~joined),
         "unmatched_results": examples((predicted == 0) & joined),
     }

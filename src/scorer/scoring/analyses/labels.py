@@ -3,8 +3,8 @@
 import numpy as np
 
 from scorer.scoring.analyses.sums import Json, share
-from scorer.scoring.fields import LABELS, OUTCOMES
-from scorer.scoring.rows import NAMED_BY, Rows
+from scorer.scoring.events.fields import LABELS, OUTCOMES
+from scorer.scoring.measures.rows import NAMED_BY, Rows
 
 _NO_ROWS = dict.fromkeys(OUTCOMES, 0)
 

@@ -10,10 +10,10 @@ import numpy as np
 from scorer.scoring.analyses.sums import Json, number
 from scorer.scoring.analyses.yardsticks import base_rate_score
 from scorer.scoring.arrays import Array, ratio
-from scorer.scoring.cards import interval
-from scorer.scoring.intervals import margin_of_mean
-from scorer.scoring.rows import Rows
-from scorer.scoring.tally import KINDS
+from scorer.scoring.documents.cards import interval
+from scorer.scoring.measures.intervals import margin_of_mean
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.tally import KINDS
 
 _NO_GAP: Json = {"n": 0, "gap": None, "interval": None}
 

@@ -5,7 +5,7 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.scoring.analyses.compare import require_model
 from scorer.scoring.book import Book
-from scorer.scoring.fields import ODDS, PROBABILITIES
+from scorer.scoring.events.fields import ODDS, PROBABILITIES
 
 
 def with_market(

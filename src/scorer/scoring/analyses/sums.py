@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from scorer.scoring.arrays import CACHE_ROWS, Array, run_starts
-from scorer.scoring.intervals import wilson
-from scorer.scoring.rows import Rows
+from scorer.scoring.measures.intervals import wilson
+from scorer.scoring.measures.rows import Rows
 
 Json = dict[str, Any]
 
@@ -66,8 +66,8 @@ class Rates:
         if fixtures == len(rows):
             n = squares = np.bincount(group, minlength=groups)
         else:
-            cells = np.bincount(rows.fixture * (groups + 1) + group, minlength=fixtures * (groups + 1))
-            cells = cells.reshape(fixtures, -1)
+            flat = np.bincount(rows.fixture * (groups + 1) + group, minlength=fixtures * (groups + 1))
+            cells: Array = flat.reshape(fixtures, -1)
             n, squares = cells.sum(axis=0), np.einsum("fg,fg->g", cells, cells)
         self.n += n[:groups]
         self._squares += squares[:groups]
@@ -78,7 +78,7 @@ class Rates:
         return int(self.n[group]) ** 2 / max(int(self._squares[group]), 1)
 
     def mean(self, name: str, group: int) -> float | None:
-        return share(self.sums[name][group], self.n[group])
+        return share(self.sums[name][group], int(self.n[group]))
 
     def rate(self, name: str, group: int) -> Json:
         return rate(int(self.sums[name][group]), int(self.n[group]), self.effective(group))

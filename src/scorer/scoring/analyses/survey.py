@@ -8,8 +8,8 @@ from scorer.scoring.analyses.leaderboard import leaderboard
 from scorer.scoring.analyses.sums import Json, slices
 from scorer.scoring.analyses.yardsticks import Yardsticks
 from scorer.scoring.book import Book
-from scorer.scoring.fields import DRAW_LABEL
-from scorer.scoring.rows import Rows
+from scorer.scoring.events.fields import DRAW_LABEL
+from scorer.scoring.measures.rows import Rows
 
 
 def survey(book: Book, report: Json) -> Json:

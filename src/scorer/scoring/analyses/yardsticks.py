@@ -4,10 +4,10 @@ import numpy as np
 
 from scorer.scoring.analyses.sums import Json, Slice, number, share, sums_by
 from scorer.scoring.arrays import Array, ratio
-from scorer.scoring.fields import OUTCOMES
-from scorer.scoring.scores import SCORES, one_hot
-from scorer.scoring.settle import Settlement
-from scorer.scoring.tally import KINDS
+from scorer.scoring.events.fields import OUTCOMES
+from scorer.scoring.measures.scores import SCORES, one_hot
+from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.settlement.settle import Settlement
 
 SHOWN_SCORES = ("log_loss", "brier", "rps", "brier_draw")
 
@@ -15,7 +15,7 @@ SHOWN_SCORES = ("log_loss", "brier", "rps", "brier_draw")
 def base_rates(settlement: Settlement) -> Array:
     """Return the share of each outcome among all finished matches, whether or not a prediction joined them."""
     counts = np.bincount(settlement.matches["outcome"].take(settlement.finished()), minlength=3)
-    return ratio(counts, counts.sum())
+    return ratio(counts, int(counts.sum()))
 
 
 def base_rate_score(name: str, settlement: Settlement) -> Array:
@@ -49,7 +49,7 @@ class Yardsticks:
     def _of_kind(self, kind: int) -> Json:
         outcomes = self._outcomes[:, kind].sum(axis=1)
         n, priced = int(outcomes.sum()), int(self._outcomes[:, kind, 1].sum())
-        totals = {
+        totals: dict[str, tuple[int, Array | list[Array]]] = {
             "model": (n, self._model[:, kind].sum(axis=1)),
             "base_rates": (n, [base_rate_score(name, self._settlement) @ outcomes for name in SHOWN_SCORES]),
             "model_with_odds": (priced, self._model[:, kind, 1]),

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from scorer.scoring import fields
 from scorer.scoring.book import Book
-from scorer.scoring.events import PLACE, spelled
+from scorer.scoring.events import fields
+from scorer.scoring.events.schema import PLACE, spelled
 
 BATCH_ROWS = 20_000  # Bounds the memory of a write, and how long scoring waits for one to be read.
 

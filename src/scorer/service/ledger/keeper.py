@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import polars as pl
 from asyncpg import Connection
@@ -22,11 +22,10 @@ log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
 _ANSWER_SECONDS = 60
-_Value = TypeVar("_Value")
 
 
 class Read(Protocol):
-    async def __call__(self, function: Callable[[Book], _Value], /) -> _Value: ...
+    async def __call__[T](self, function: Callable[[Book], T], /) -> T: ...
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Figures, tables and charts of one scorecard. The audit and the page both show them."""
 
-from scorer.scoring.fields import OUTCOMES
+from scorer.scoring.events.fields import OUTCOMES
 from scorer.service.reports.document import (
     Block,
     Cell,
@@ -16,7 +16,7 @@ from scorer.service.reports.document import (
     Tone,
     columns,
 )
-from scorer.service.reports.wording import (
+from scorer.service.wording import (
     ABSENT,
     CAUSES,
     KINDS,

@@ -8,17 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, product
 
-from scorer.service.reports.wording import (
-    CAUSES,
-    KINDS,
-    Json,
-    counted,
-    listed,
-    percent,
-    score,
-    signed,
-    signed_range,
-)
+from scorer.service.wording import CAUSES, KINDS, Json, counted, listed, percent, score, signed, signed_range
 
 SEVERITIES = ("critical", "warning", "info")
 # The findings that fail `scorer audit --check`.

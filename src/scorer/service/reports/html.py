@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from scorer.service.reports.document import Table, as_cell
 from scorer.service.reports.plots import chart_svg, column_svg
-from scorer.service.reports.wording import ALL_CLEAR, counted
+from scorer.service.wording import ALL_CLEAR, counted
 
 
 def render_html(template: str, **values: object) -> str:

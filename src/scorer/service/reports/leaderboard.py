@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from scorer.service.reports.card_blocks import drift_cell, floor_cell
 from scorer.service.reports.document import Cell, Column, Mark
-from scorer.service.reports.wording import ABSENT, Json, percent, score, signed
+from scorer.service.wording import ABSENT, Json, percent, score, signed
 
 YARDSTICKS = {"market": "the market", "field": "the other models", "base_rates": "the base rates"}
 

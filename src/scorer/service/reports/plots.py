@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from scorer.scoring.analyses.sums import day_text
-from scorer.scoring.scores import BINS, calibration_bin
+from scorer.scoring.measures.scores import BINS, calibration_bin
 from scorer.service.reports.document import Cell, Chart, Point, Series
 
 Scale = Callable[[float], float]

@@ -11,7 +11,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from scorer.service.reports.document import Block, Cell, Facts, Figures, Section, Table, as_cell
-from scorer.service.reports.wording import ALL_CLEAR, Json, printable
+from scorer.service.wording import ALL_CLEAR, Json, printable
 
 _MOST_ROWS = 40
 _WIDEST = 110

@@ -8,9 +8,9 @@ import click
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from scorer.service.reports.wording import counted, printable
 from scorer.service.send.records import Batch, batches
 from scorer.service.sources import History
+from scorer.service.wording import counted, printable
 
 _REJECTS_SHOWN = 5
 

@@ -16,7 +16,7 @@ import click
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring.events import PLACE
+from scorer.scoring.events.schema import PLACE
 from scorer.service.postgres import connected, is_postgres, without_password
 from scorer.service.send.delivery import Target, say, send_history, tell_notes
 from scorer.service.sources import History, SourceRequest, read_history
@@ -130,7 +130,7 @@ def _load(state: Path) -> pl.Series:
         if any(written[key] != value for key, value in _FORMAT.items()):
             return nothing
         return pl.read_parquet(data)["digest"]
-    except (OSError, KeyError, pl.exceptions.PolarsError):
+    except OSError, KeyError, pl.exceptions.PolarsError:
         raise ScorerError(f"{state} is not a file of --follow. Delete it, or give another --state.") from None
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scorer.scoring.events import as_records, time_text
-from scorer.scoring.fields import RECEIPT, Kind
+from scorer.scoring.events.fields import RECEIPT, Kind
+from scorer.scoring.events.schema import as_records, time_text
 from scorer.service.sources import History
 
 _BATCH_ROWS = 50_000

@@ -13,9 +13,9 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.partitioner import DefaultPartitioner
 
 from scorer.errors import ScorerError
-from scorer.scoring.fields import Kind
+from scorer.scoring.events.fields import Kind
 from scorer.service.send.records import Batch
-from scorer.streams.settings import Security
+from scorer.streams.kafka.settings import Security
 
 ANSWER_SECONDS = 30  # An idempotent producer would otherwise retry for ever.
 _NEW_TOPIC_PARTITIONS = 4

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from scorer.scoring import fields, values
-from scorer.service.reports.wording import counted, listed
+from scorer.scoring.events import fields, values
 from scorer.service.sources.columns import no_forecast
 from scorer.service.sources.notes import Note
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import Table
+from scorer.service.wording import counted, listed
 
 # Without these the scores are of something else; without the others they only say less.
 _VITAL = (("match_id",), ("model",), fields.PROBABILITIES)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from scorer.errors import ScorerError
-from scorer.scoring import fields
+from scorer.scoring.events import fields
 from scorer.service.sources.layouts import KNOWN_FIELDS, LAYOUTS, Layout, fold, is_bookmakers
 from scorer.service.sources.request import Source
 

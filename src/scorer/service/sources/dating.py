@@ -4,8 +4,9 @@ from datetime import date
 
 import polars as pl
 
-from scorer.scoring.fields import DAY_MS
-from scorer.scoring.validate import CLOCK_SKEW_MS
+from scorer.scoring.events.fields import DAY_MS
+from scorer.scoring.events.validate import CLOCK_SKEW_MS
+lazy from scorer.scoring.book import Book
 
 _KICKOFF = ("kickoff", "kickoff_is_day")
 _UNDATED = pl.all_horizontal(pl.col("kickoff", "reported_at", "received_at").is_null())
@@ -38,7 +39,6 @@ def dated_results(results: pl.DataFrame, predictions: pl.DataFrame, now_ms: int)
 
 def match_times(results: pl.DataFrame, predictions: pl.DataFrame) -> pl.DataFrame:
     """Return each match's `time`. One without a result has the time that its result would take."""
-    from scorer.scoring.book import Book  # It needs NumPy, which a plain `send` does not.
 
     book = Book()
     book.add("result", results)

@@ -5,8 +5,12 @@ import io
 import re
 import sys
 from pathlib import Path, PurePath
+lazy import lzma
+lazy import zipfile
+lazy import zlib
 
 import polars as pl
+lazy import cramjam
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import without_password
@@ -16,6 +20,7 @@ from scorer.service.sources.json_records import read_json
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import Table, picked
 from scorer.service.sources.text import as_utf8
+lazy from scorer.service.sources.workbook import read_workbook
 
 MAX_EXPANDED_BYTES = 2 * 1024**3
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -48,8 +53,6 @@ def _read(name: str, data: bytes, source: Source) -> list[Table]:
 def _read_format(name: str, data: bytes, source: Source) -> list[Table]:
     path = PurePath(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name, flags=re.IGNORECASE))
     if data.startswith((_ZIP, _OLD_EXCEL)):
-        from scorer.service.sources.workbook import read_workbook
-
         return read_workbook(name, path.stem, data, source)
     if data.startswith(_PARQUET):
         return [_read_parquet(name, path.stem, data, source)]
@@ -87,7 +90,6 @@ def _decompressed(name: str, data: bytes) -> bytes:
     codec = next((codec for magic, codec in _CODECS.items() if data.startswith(magic)), None)
     if codec is None:
         return data
-    import cramjam
 
     try:
         return bytes(getattr(cramjam, codec).decompress(data, max_output_size=MAX_EXPANDED_BYTES))
@@ -99,9 +101,6 @@ def _decompressed(name: str, data: bytes) -> bytes:
 
 def _unzipped(name: str, data: bytes) -> dict[str, bytes]:
     """Return the files of an archive. A spreadsheet, which is an archive too, stays whole."""
-    import lzma
-    import zipfile
-    import zlib
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))

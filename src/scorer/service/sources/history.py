@@ -16,6 +16,7 @@ from scorer.service.sources.request import Source, SourceRequest
 from scorer.service.sources.rows import read_rows
 from scorer.service.sources.spelling import AmbiguousDateError
 from scorer.service.sources.table import Table
+lazy from scorer.service.sources.database import read_database
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,6 @@ def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = Tr
 def _read(source: Source) -> list[Table]:
     if not is_postgres(source.location):
         return read_file(source)
-    from scorer.service.sources.database import read_database
 
     return [read_database(source)]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring import decode, fields, values
+from scorer.scoring.events import decode, fields, values
 from scorer.service.sources.columns import checked_plan, plan_columns, problem_with
 from scorer.service.sources.layouts import KNOWN_FIELDS
 from scorer.service.sources.request import Source
@@ -76,7 +76,7 @@ def _unwrapped(record: bytes, source: Source) -> list[bytes]:
     """Return the rows of a lone object that is a whole table, as APIs and pandas write them."""
     try:
         document = json.loads(record)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return [record]
     if not document or not isinstance(document, dict):
         return [record]

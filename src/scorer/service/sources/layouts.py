@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scorer.scoring import fields, values
-from scorer.scoring.validate import usable_odds
+from scorer.scoring.events import fields, values
+from scorer.scoring.events.validate import usable_odds
 from scorer.service.sources.request import DateOrder
 
 TABLE_FIELDS = ("settled", "hit")  # A table may have these, though no event does.

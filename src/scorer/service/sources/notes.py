@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from scorer.scoring import fields
-from scorer.service.reports.wording import counted
+from scorer.scoring.events import fields
 from scorer.service.sources.dating import needs_time
+from scorer.service.wording import counted
 
 _MOST_LISTED = 10
 

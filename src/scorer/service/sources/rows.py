@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring import fields, values
-from scorer.scoring.events import PLACE, time_text
-from scorer.scoring.fields import Kind
-from scorer.scoring.validate import validate
+from scorer.scoring.events import fields, values
+from scorer.scoring.events.fields import Kind
+from scorer.scoring.events.schema import PLACE, time_text
+from scorer.scoring.events.validate import validate
 from scorer.service.sources.columns import PREDICTION_FIELDS, SETTLING_FIELDS
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.spelling import respelled

@@ -6,8 +6,8 @@ Whatever is not understood stays as it is, for the validator to reject with its 
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring import fields
-from scorer.scoring.events import time_text
+from scorer.scoring.events import fields
+from scorer.scoring.events.schema import time_text
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.table import Table
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import orjson
 import polars as pl
 
-from scorer.scoring import fields
+from scorer.scoring.events import fields
 from scorer.service.sources.columns import Pick, Plan
 
 UNREADABLE = pl.Schema({"offset": pl.Int64, "reason": pl.String, "detail": pl.String, "text": pl.String})

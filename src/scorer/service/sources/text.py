@@ -2,6 +2,8 @@
 
 import unicodedata
 
+lazy from charset_normalizer import from_bytes
+
 from scorer.errors import ScorerError
 
 _WINDOWS_ENCODINGS = ["utf_16", "utf_32", "cp1252", "cp1251"]  # With more to choose from, guesses go wrong.
@@ -13,8 +15,6 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     try:
         text = data.decode(encoding or "utf-8")
     except (UnicodeError, LookupError) as error:
-        from charset_normalizer import from_bytes
-
         guess = None if encoding else from_bytes(data, cp_isolation=_WINDOWS_ENCODINGS, threshold=1).best()
         if guess is None:
             raise ScorerError(f"{name} can't be read as text: {error}. Give its --encoding.") from None

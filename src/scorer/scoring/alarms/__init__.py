@@ -1,0 +1,1 @@
+"""What deserves a page or a ticket."""

@@ -1,0 +1,1 @@
+"""Scores of settled predictions, and their tallies in each window."""

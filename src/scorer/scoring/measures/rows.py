@@ -1,0 +1,142 @@
+"""A selection of settled predictions as arrays: what each forecast says, and what it is judged against."""
+
+from functools import cached_property
+
+import numpy as np
+
+from scorer.scoring.arrays import Array
+from scorer.scoring.events.fields import ALL_THREE, DRAW, DRAW_LABEL, ODDS, PROBABILITIES, SCORED
+from scorer.scoring.measures import scores
+from scorer.scoring.settlement.settle import Settlement
+from scorer.scoring.settlement.store import NO_CODE, NO_TIME
+
+# Both by label bitmask, then outcome.
+_CONTAINS = (np.arange(8)[:, None] >> np.arange(3) & 1).astype(bool)
+NAMED_BY = _CONTAINS & (np.arange(8) != ALL_THREE)[:, None]
+_EVEN_SPLIT = _CONTAINS / np.maximum(_CONTAINS.sum(axis=1, keepdims=True), 1)
+
+
+class Rows:
+    """Each attribute is computed on first use. Vectors have the shape (3, n)."""
+
+    def __init__(self, settlement: Settlement, index: Array) -> None:
+        self.settlement = settlement
+        self.index = index
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def sent(self, name: str) -> Array:
+        return self.settlement.predictions.take(name, self.index)
+
+    def of_match(self, name: str) -> Array:
+        return self.settlement.matches[name].take(self.match)
+
+    @cached_property
+    def match(self) -> Array:
+        return self.sent("match_id").astype(np.intp)
+
+    @cached_property
+    def model(self) -> Array:
+        return self.sent("model").astype(np.intp)
+
+    @cached_property
+    def state(self) -> Array:
+        return self.settlement.rows["state"].take(self.index)
+
+    @cached_property
+    def current(self) -> Array:
+        """Mark each model's one row for a fixture: the scored one, or the latest pending one."""
+        return self.settlement.rows["current"].take(self.index)
+
+    @cached_property
+    def scored(self) -> Array:
+        scored: Array = self.state == SCORED
+        return scored
+
+    @cached_property
+    def outcome(self) -> Array:
+        return self.of_match("outcome")
+
+    @cached_property
+    def happened(self) -> Array:
+        return scores.one_hot(self.outcome)
+
+    @cached_property
+    def competition(self) -> Array:
+        named = self.of_match("competition")
+        unnamed = np.flatnonzero(named == 0)
+        own = self.settlement.predictions.take("competition", self.index.take(unnamed))
+        named[unnamed] = np.where(own == 0, self.settlement.unknown, own)
+        return named
+
+    @cached_property
+    def made_at(self) -> Array:
+        """Tell when each prediction was made: as it says, else at its match's time or kickoff, else on receipt."""
+        made = self.sent("predicted_at")
+        untimed = Rows(self.settlement, self.index[made == NO_TIME])
+        dated = (untimed.of_match("state") == SCORED) | (untimed.of_match("deadline") != NO_TIME)
+        own = np.where(
+            untimed.sent("kickoff") == NO_TIME, untimed.sent("received_at"), untimed.sent("kickoff")
+        )
+        made[made == NO_TIME] = np.where(dated, untimed.of_match("time"), own)
+        return made
+
+    @cached_property
+    def _probabilities(self) -> Array:
+        return np.stack([self.sent(name) for name in PROBABILITIES])
+
+    @cached_property
+    def _label(self) -> Array:
+        return self.sent("label")
+
+    @cached_property
+    def has_probabilities(self) -> Array:
+        known: Array = ~np.isnan(self._probabilities[0])
+        return known
+
+    @cached_property
+    def forecast(self) -> Array:
+        """The probabilities, else the label split evenly."""
+        if self.has_probabilities.all():
+            return self._probabilities
+        split = _EVEN_SPLIT.T.take(self._label, axis=1, mode="clip")
+        return np.where(self.has_probabilities, self._probabilities, split)
+
+    @cached_property
+    def emitted(self) -> Array:
+        """The label, else the set of most probable outcomes."""
+        home, draw, away = (self._probabilities == self._probabilities.max(axis=0)).view(np.uint8)
+        emitted: Array = np.where(self._label == NO_CODE, home + 2 * draw + 4 * away, self._label)
+        return emitted
+
+    @cached_property
+    def emission(self) -> Array:
+        """What the row gives the draw. A compound label gives nothing, or hedging everything would pass."""
+        given: Array = np.where(self.has_probabilities, self._probabilities[DRAW], self._label == DRAW_LABEL)
+        return given
+
+    @cached_property
+    def hit(self) -> Array:
+        hit: Array = NAMED_BY[self.emitted, np.minimum(self.outcome, 2)]
+        return hit
+
+    @cached_property
+    def market(self) -> Array:
+        """The implied probabilities of the prediction's odds, else of the result's, else NaN."""
+        priced = ~np.isnan(self.sent(ODDS[0]))
+        odds = np.stack([self.of_match(name) for name in ODDS])
+        if priced.any():
+            odds = np.where(priced, np.stack([self.sent(name) for name in ODDS]), odds)
+        return scores.implied_probabilities(odds)
+
+    @cached_property
+    def market_log_loss(self) -> Array:
+        return scores.log_loss(self.market, self.happened)
+
+    @cached_property
+    def log_loss(self) -> Array:
+        return scores.log_loss(self.forecast, self.happened)
+
+    def score(self, name: str) -> Array:
+        return self.log_loss if name == "log_loss" else scores.SCORES[name](self.forecast, self.happened)

@@ -1,0 +1,71 @@
+"""Counts and sums over scored rows. Tallies add and subtract; ratios are taken last, in `figures`."""
+
+import numpy as np
+
+from scorer.scoring.arrays import Array
+from scorer.scoring.measures import scores
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.scores import BINS, SCORES
+
+# A label's log loss is about 13 where a probability's is about 1, so the two kinds are tallied apart.
+KINDS = ("label", "probability")
+SUMS = (*SCORES, "floored", "market_n", "market_log_loss", "gap", "gap_squared")
+
+TALLY = np.dtype(
+    [
+        ("confusion", float, (len(KINDS), 8, 3)),  # By kind, emitted label's bitmask and outcome.
+        *((name, float, len(KINDS)) for name in SUMS),
+        *(
+            (name, float, (3, BINS)) for name in ("bin_n", "bin_hits", "bin_p", "bin_variance")
+        ),  # By class and bin.
+    ]
+)
+WIDTH = TALLY.itemsize // 8
+
+
+def by_name(tallies: Array) -> Array:
+    """View tallies of shape (n, WIDTH) as n records of TALLY."""
+    return np.ascontiguousarray(tallies).view(TALLY)[:, 0]
+
+
+def tally(rows: Rows, group: Array, groups: int) -> Array:
+    """Return the tally of each group of scored rows, with the shape (groups, WIDTH)."""
+    flat = np.zeros((groups, WIDTH))
+    tallies = by_name(flat)
+
+    def add_up(name: str, index: Array, weights: Array | None = None) -> None:
+        cells = tallies[name]
+        cells[...] = np.bincount(index, weights, cells.size).reshape(cells.shape)
+
+    kind = group * 2 + rows.has_probabilities
+    add_up("confusion", kind * 24 + (rows.emitted * 3 + rows.outcome))
+    for name in SCORES:
+        add_up(name, kind, rows.score(name))
+    add_up("floored", kind[scores.chance_given(rows.forecast, rows.happened) < scores.PROBABILITY_FLOOR])
+
+    priced = _where(~np.isnan(rows.market[0]))
+    market_loss = rows.market_log_loss[priced]
+    gap = rows.log_loss[priced] - market_loss
+    for name, weights in (
+        ("market_n", None),
+        ("market_log_loss", market_loss),
+        ("gap", gap),
+        ("gap_squared", gap * gap),
+    ):
+        add_up(name, kind[priced], weights)
+
+    stated = _where(rows.has_probabilities)
+    probability = rows.forecast[:, stated]
+    cell = (
+        scores.calibration_bin(probability) + np.arange(3)[:, None] * BINS + group[stated] * (3 * BINS)
+    ).ravel()
+    add_up("bin_n", cell)
+    add_up("bin_hits", cell, rows.happened[:, stated].ravel())
+    add_up("bin_p", cell, probability.ravel())
+    add_up("bin_variance", cell, (probability * (1 - probability)).ravel())
+    return flat
+
+
+def _where(mask: Array) -> Array | slice:
+    """Select by a mask, without copying in the usual case that it holds everywhere."""
+    return slice(None) if mask.all() else np.flatnonzero(mask)

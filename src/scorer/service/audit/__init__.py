@@ -1,0 +1,1 @@
+"""An audit: one history, scored once, with the further analyses."""

@@ -1,0 +1,109 @@
+"""`scorer audit`."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+lazy import orjson
+
+from scorer.errors import ScorerError
+from scorer.scoring.rules import Rules, Window
+from scorer.service.cli.options import option, rule_options
+from scorer.service.cli.source_options import source_options
+lazy from scorer.service.audit.history import audit_history
+lazy from scorer.service.audit.provenance import source_name
+lazy from scorer.service.audit.sections import audit_sections
+lazy from scorer.service.reports.html import render_html
+lazy from scorer.service.reports.text import render_text
+lazy from scorer.service.sources import SourceRequest, read_history
+lazy from scorer.service.wording import listed, printable, scope
+
+_SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
+
+
+@click.command()
+@source_options
+@option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "html"]),
+    help="Text, unless --output ends in .json or .html.",
+)
+@option(
+    "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write the report to this file."
+)
+@option(
+    "--window",
+    default="all",
+    show_default=True,
+    metavar="WINDOW",
+    help="all, days (30d) or each model's latest rows (last500).",
+)
+@option(
+    "--market", metavar="MODEL", help="Take this model's probabilities as the market, in place of any odds."
+)
+@option("--compare", nargs=2, metavar="A B", help="Say whether model A is better than model B.")
+@option(
+    "--check",
+    is_flag=True,
+    help="Exit with 1 under the draw floor, on drift, or with too few fixtures to tell.",
+)
+@rule_options
+def audit(
+    request: SourceRequest,
+    rules: Rules,
+    form: str | None,
+    output: Path | None,
+    window: str,
+    market: str | None,
+    compare: tuple[str, str] | None,
+    check: bool,
+) -> None:
+    """Score a history of forecasts, from files or Postgres.
+
+    SOURCE is a file, - for standard input, or a postgresql:// URL with --table or --query.
+    """
+
+    Window.parse(window)
+    if compare and compare[0] == compare[1]:
+        raise ScorerError("--compare takes two different models.")
+    if output and output.resolve() in (
+        Path(source).resolve() for source in (*request.sources, *request.results)
+    ):
+        raise ScorerError(f"--output {output} is one of the sources. Name another file.")
+    history = read_history(request, time.time_ns() // 1_000_000)
+    document = audit_history(history, rules, window, market, compare)
+    if output:
+        rendered = _render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
+        try:
+            output.write_bytes(rendered)
+        except OSError as error:
+            raise ScorerError(f"Can't write {output}: {error.strerror}.") from error
+    else:
+        click.echo(_render(document, form or "text", to_stdout=True), nl=False)
+    if check:
+        reasons = document["audit"]["check"]["reasons"]
+        for reason in reasons:
+            click.echo(f"Check failed: {printable(reason)}", err=True)
+        if reasons:
+            raise SystemExit(1)
+        click.echo("Check passed: no draw floor is missed and no drift is firing.", err=True)
+
+
+def _render(document: dict[str, Any], form: str, to_stdout: bool) -> bytes:
+    """Each format imports its own library, which takes longer than scoring a season."""
+    if form == "json":
+        return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+    title = f"Audit of {listed([*map(source_name, document['audit']['columns'])], 2)}"
+    parts = {
+        "title": title,
+        "subtitle": scope(document),
+        "findings": document["findings"],
+        "sections": audit_sections(document),
+    }
+    if form == "html":
+        return render_html("audit.html", **parts).encode()
+
+    return render_text(**parts, to_stdout=to_stdout).encode()

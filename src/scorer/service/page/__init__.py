@@ -1,5 +1,0 @@
-"""The worker's page: all models at `/`, one at `/model?name=`, and a match at `/match?id=`."""
-
-from scorer.service.page.routes import add_routes
-
-__all__ = ["add_routes"]

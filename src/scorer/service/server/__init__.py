@@ -1,0 +1,1 @@
+"""A worker's HTTP side: the API, the page, the metrics and the other replicas."""

@@ -1,0 +1,1 @@
+"""The worker that keeps its events in a local folder."""

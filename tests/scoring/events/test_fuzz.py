@@ -1,0 +1,89 @@
+"""A bounded, seeded fuzz of the validator: nothing crashes it, and no record sways another's verdict."""
+
+import json
+import random
+
+import pytest
+
+from scorer.scoring.events.fields import ALIASES, FIELDS, KINDS, REASONS
+from tests.support.books import check
+from tests.support.messy import Feed
+from tests.support.verdicts import verdict
+
+AWKWARD = [
+    *map(
+        json.dumps,
+        [None, True, False, 0, -1, 1, 17, 0.5, 17.0, 2**53 + 1, 2**63, -(2**63) - 1, 2**64, 10**30],
+    ),
+    *map(
+        json.dumps, [1e11, 1e15, 1e19, 1e308, 5e-324, -0.0, 20230801, 20230801.5, 1690848000, 1690848000.0005]
+    ),
+    *map(json.dumps, [[], {}, [0.5], {"a": {"b": 1}}, "", " ", "\0", "x" * 300, "\u202e", "ß", "١", "\n1\n"]),  # noqa: RUF001
+    *map(
+        json.dumps, ["NaN", "inf", "-Infinity", "1e400", "0x10", "1_0", "+1", "1.", ".5", "1,5", "50%", "{}"]
+    ),
+    *map(
+        json.dumps, ["0000-00-00", "9999-12-31", "0001-01-01T00:00+14:00", "2023-08-01T24:00", "2023-W31-2"]
+    ),
+    *map(json.dumps, ["2023-08-01T23:59:60Z", "2023-08-01 15:00:00.123456789+00", "+12023-08-01T00:00:00Z"]),
+    *map(json.dumps, ["1X2", "11", "home/", "/", "h/d/a", "HOME OR DRAW", "live", "PEN", "void"]),
+    *[
+        "1e400",
+        "NaN",
+        "1.10",
+        "-0",
+        "1E2",
+        "9" * 5000,
+        '"\\ud800"',
+        "[" * 1000 + "]" * 1000,
+        "[" * 5000 + "]" * 5000,
+    ],
+]
+
+
+def mutated(record, rng):
+    if not record.value.startswith(b"{") or rng.random() < 0.15:
+        value = bytearray(record.value)
+        start = rng.randrange(len(value) + 1)
+        value[start : start + rng.randrange(4)] = rng.randbytes(rng.randrange(3))
+        return record._replace(value=bytes(value))
+    # Of two equal keys, the later one wins.
+    names = rng.sample([*FIELDS[record.kind], *ALIASES], rng.choice([0, 1, 1, 2]))
+    extra = "".join(f',"{name}":{rng.choice(AWKWARD)}' for name in names)
+    return record._replace(value=record.value.removesuffix(b"}") + extra.encode() + b"}")
+
+
+def verdicts(kind, batch):
+    events, rejects = check(kind, batch)
+    assert set(rejects["reason"]) <= set(REASONS)
+    assert all(rejects["detail"])
+    rows = [*events.rows(named=True), *rejects.drop("detail").rows(named=True)]
+    assert sorted(row["offset"] for row in rows) == sorted(record.offset for record in batch)
+    return {row["offset"]: row for row in rows}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_record_gets_the_same_verdict_alone_and_in_any_batch(kind, seed):
+    rng = random.Random(seed)
+    originals = [record for record in Feed(seed).take(400) if record.kind == kind]
+    records = [mutated(record, rng) for record in rng.sample(originals, 400)]
+
+    together = verdicts(kind, records)
+
+    assert 50 < sum("reason" in row for row in together.values()) < 350
+    for size in (1, 3, 40):
+        rng.shuffle(records)
+        for start in range(0, len(records), size):
+            for offset, row in verdicts(kind, records[start : start + size]).items():
+                assert row == together[offset], [r.value[:400] for r in records if r.offset == offset]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_validator_rejects_what_the_recount_rejects(kind):
+    records = [record for record in Feed(5, mess=0.2).take(1000) if record.kind == kind]
+
+    rejected = set(check(kind, records).rejects["offset"])
+
+    assert len(rejected) > 50
+    assert [r.value for r in records if (verdict(r) is None) != (r.offset in rejected)] == []

@@ -1,0 +1,252 @@
+"""The page of a real worker, and the HTML audit, in a real browser."""
+
+import re
+import threading
+from types import SimpleNamespace
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestClient, TestServer
+from playwright.sync_api import expect, sync_playwright
+
+from scorer.errors import UnavailableError
+from scorer.service.server.page import add_routes, routes
+from tests.support.histories import HOSTILE_NAMES, day, forecast, run_audit, season, swapped_from, write_csv
+from tests.support.tools import require, run_async
+from tests.support.workers import Fleet
+
+P = (0.5, 0.3, 0.2)
+BLIND = (0.6, 0.02, 0.38)
+PHONE = {"width": 360, "height": 740}
+LONG_NAME = "x" * 256
+QUIET_BROWSER = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+]
+
+expect.set_options(timeout=30_000)
+
+
+def send(worker, rows):
+    assert worker.post("/v1/predictions", rows).status == 200
+    if results := {row["match_id"]: row for row in rows if row["outcome"]}:
+        assert worker.post("/v1/results", list(results.values())).status == 200
+
+
+def history():
+    rows = season("steady") + season("swapped", forecast_on=swapped_from(60))
+    rows += [row for number in range(300) for row in season(f"m{number:03}", days=3)]
+    return rows + [row for name in (*HOSTILE_NAMES, LONG_NAME) for row in season(name)[-5:]]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
+
+
+@pytest.fixture(scope="module")
+def worker(tmp_path_factory):
+    with Fleet(tmp_path_factory.mktemp("page")) as start_worker:
+        worker = start_worker()
+        send(worker, history())
+        send(worker, [forecast("<b>1/2</b>", "steady", P, "home", kickoff=day(99), predicted_at=day(100))])
+        worker.post("/v1/predictions", {"match_id": "m1", "model": "steady", "label": "<img src=x>"})
+        yield worker
+
+
+@pytest.fixture
+def page(browser):
+    """Every test fails on a script error, a breach of the content security policy or a second resource."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on(
+        "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)
+    )
+    page.on(
+        "request", lambda sent: sent.resource_type not in ("document", "fetch") and faults.append(sent.url)
+    )
+    page.clock.install()
+    yield page
+    page.close()
+    assert not faults
+
+
+def models(page):
+    return page.locator("#leaderboard tbody td:nth-child(2) a")
+
+
+def next_refresh(page):
+    page.clock.fast_forward(5000)
+
+
+def test_findings_come_first_and_lead_to_the_diagnosis(page, worker):
+    page.goto(worker.url)
+
+    expect(page.locator("main section").first).to_contain_text("swapped has drifted")
+    page.get_by_role("link", name="Open swapped").first.click()
+
+    expect(page.locator("#findings-list")).to_contain_text(
+        re.compile(r"began about 2024-0[23].*points to the model")
+    )
+    expect(page.get_by_role("img", name="Evidence of drift")).to_be_visible()
+    expect(page.get_by_role("table", name="Scores by competition")).to_contain_text("North")
+    page.get_by_role("table", name="The worst fixtures").get_by_role("link").first.click()
+    expect(page.locator("#predictions")).to_contain_text("swapped")
+
+
+def test_the_leaderboard_sorts_filters_and_grows(page, worker):
+    page.goto(worker.url)
+    expect(models(page)).to_have_count(25)
+
+    page.get_by_role("link", name="Drift", exact=True).click()
+    expect(models(page).first).to_have_text("swapped")
+    page.get_by_label("Filter models").press_sequentially("M0")
+    page.get_by_role("link", name="Model", exact=True).click()
+    expect(models(page).first).to_have_text("m000")
+    page.get_by_role("link", name=re.compile("^Model")).click()
+    expect(models(page).first).to_have_text("m099")
+    page.get_by_role("link", name="Show all").click()
+    expect(models(page)).to_have_count(100)
+
+    page.reload()
+    expect(models(page).first).to_have_text("m099")
+    expect(page.get_by_label("Filter models")).to_have_value("M0")
+
+
+def test_the_window_picker_changes_the_figures(page, worker):
+    page.goto(f"{worker.url}/model?name=steady")
+    expect(page.locator(".figures")).to_contain_text("on 1,000 fixtures")
+
+    page.get_by_role("link", name="7 days").click()
+
+    expect(page.locator(".figures")).to_contain_text("on 70 fixtures")
+
+
+def test_a_look_up_explains_a_match_and_rejects_are_listed(page, worker):
+    page.goto(worker.url)
+    expect(page.locator("#rejects")).to_contain_text("<img src=x>")
+
+    page.get_by_label("Match id").fill("<b>1/2</b>")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("h1")).to_have_text("<b>1/2</b>")
+    expect(page.locator("#predictions")).to_contain_text(re.compile("late.*made after kickoff"))
+
+
+@pytest.mark.parametrize("name", HOSTILE_NAMES)
+def test_a_name_stays_text_and_its_link_works(page, worker, name):
+    page.goto(f"{worker.url}/?rows=400")
+
+    page.locator("#leaderboard").get_by_role("link", name=name, exact=True).click()
+
+    expect(page.locator("h1")).to_have_text(name)
+
+
+@pytest.mark.parametrize(
+    "path", ["/?rows=400", "/model?name=swapped", f"/model?name={LONG_NAME}", "/match?id=m999"]
+)
+def test_nothing_spills_off_a_phone(page, worker, path):
+    page.set_viewport_size(PHONE)
+
+    page.goto(worker.url + path)
+
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("/model?name=nobody", 404, "No prediction names the model nobody"),
+        ("/model", 404, "No such model"),
+        ("/match?id=%3Cb%3E", 404, "No event has the match id &lt;b&gt;"),
+        ("/?window=soon", 400, "is not a window"),
+        ("/?sort=%22&order=1&rows=-1&q=%22%3E", 200, 'value="&#34;&gt;"'),
+    ],
+)
+def test_a_wrong_address_is_explained(worker, path, status, words):
+    reply = worker.get(path)
+
+    assert (reply.status, words in reply.text) == (status, True)
+    assert reply.headers["Content-Security-Policy"].startswith("default-src 'none'")
+
+
+def test_it_updates_by_itself_and_keeps_the_readers_place(page, start_worker):
+    worker = start_worker()
+    page.goto(worker.url)
+    expect(page.locator("main")).to_contain_text("No prediction has arrived yet")
+    send(worker, season("steady"))
+    next_refresh(page)
+    page.get_by_text("Reliability by bin").click()
+    page.get_by_label("Filter models").press_sequentially("ste")
+    page.locator("#pool").evaluate("section => section.scrollIntoView()")
+
+    send(worker, [forecast(f"new{n}", "steady", BLIND, predicted_at=day(100)) for n in range(100)])
+    send(worker, [forecast("one more", "steady", P, "home", kickoff=day(99))])
+    next_refresh(page)
+
+    # The window as a whole is still over the floor, but the page shows what the alerts see.
+    expect(page.locator("#findings-list")).to_contain_text("steady breaches the draw floor")
+    expect(page.locator("#pool")).to_contain_text("1,001")
+    assert abs(page.locator("#pool").bounding_box()["y"]) < 2
+    expect(page.get_by_role("table", name="Reliability by bin")).to_be_visible()
+    expect(page.get_by_label("Filter models")).to_be_focused()
+    expect(page.get_by_label("Filter models")).to_have_value("ste")
+
+    worker.kill()
+    next_refresh(page)
+    expect(page.get_by_role("status")).to_contain_text("Not updated since")
+    expect(page.locator("#pool")).to_contain_text("1,001")
+    worker.start().wait_ready()
+    next_refresh(page)
+    expect(page.get_by_role("status")).to_have_text("Live")
+
+
+def test_a_retired_model_raises_nothing(start_worker):
+    worker = start_worker()
+    send(worker, season("old", 20, lambda *_: BLIND) + season("steady"))
+
+    text = worker.get("/").text
+
+    assert "retired" in text
+    assert "old breaches" not in text
+
+
+def test_a_handover_gives_a_page_that_is_rendered_off_the_event_loop(monkeypatch):
+    threads, render = [], routes.render_html
+    monkeypatch.setattr(
+        routes, "render_html", lambda *a, **k: threads.append(threading.current_thread()) or render(*a, **k)
+    )
+
+    async def unavailable(match_id):
+        raise UnavailableError("Shards are being handed over.")
+
+    async def ask():
+        app = web.Application()
+        add_routes(app, SimpleNamespace(windows=("all",), match=unavailable))
+        async with TestClient(TestServer(app)) as client:
+            reply = await client.get("/match?id=1")
+            return reply.status, await reply.text(), threading.current_thread()
+
+    status, text, loop_thread = run_async(ask())
+
+    assert (status, "Shards are being handed over." in text) == (503, True)
+    assert len(threads) == 1 and threads != [loop_thread]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "background"), [("light", "rgb(247, 247, 244)"), ("dark", "rgb(17, 20, 24)")]
+)
+def test_the_html_audit_stands_alone(page, tmp_path, scheme, background):
+    run_audit(write_csv(tmp_path / "history.csv", history()), "-o", tmp_path / "audit.html")
+    page.set_viewport_size(PHONE)
+    page.emulate_media(color_scheme=scheme)
+
+    page.goto((tmp_path / "audit.html").as_uri())
+
+    expect(page.locator("body")).to_have_css("background-color", background)
+    expect(page.locator("svg.chart")).to_have_count(5)
+    assert set(HOSTILE_NAMES) < set(page.locator("#leaderboard td").all_text_contents())
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -1,0 +1,129 @@
+"""The embedded worker keeps all that it acknowledged, whatever happens to it."""
+
+import contextlib
+import json
+import resource
+import sqlite3
+import threading
+from pathlib import Path
+
+import pytest
+
+from scorer.streams.embedded import local_store
+from tests.support.compare import assert_exact
+from tests.support.messy import Feed
+from tests.support.recount import Recount
+from tests.support.tools import wait_until
+
+
+def store_of(worker):
+    return Path(worker.env["SCORER_DATA_DIR"]) / "scorer.sqlite"
+
+
+def batch(number, size=200):
+    return [{"match_id": f"{number}-{row}", "model": "m", "label": "H"} for row in range(size)]
+
+
+def test_a_messy_feed_equals_the_recount_before_and_after_kill_9(start_worker):
+    worker, sent = start_worker(), []
+    for offset, record in enumerate(sorted(Feed(5).take(60), key=lambda record: record.received_at)):
+        with contextlib.suppress(ValueError, TypeError, RecursionError):
+            value = json.dumps(json.loads(record.value) | {"scorer_received_at": record.received_at}).encode()
+            sent.append(record._replace(value=value, partition=0, offset=offset))
+    for kind in ("result", "prediction"):
+        worker.post(f"/v1/{kind}s", b"\n".join(record.value for record in sent if record.kind == kind))
+    recount = Recount(sent)
+
+    assert recount.report("all")["accounting"]["rejected"] > 0
+    assert_exact([worker], recount)
+    before = worker.report()
+    worker.kill()
+    assert worker.start().wait_ready().report() == before
+
+
+def test_kill_9_in_mid_stream_loses_no_acknowledged_event(start_worker):
+    worker, acknowledged = start_worker(), []
+
+    def post_until_it_dies():
+        with contextlib.suppress(OSError):
+            for number in range(5000):
+                acknowledged.append(worker.post("/v1/predictions", batch(number)).json()["accepted"])
+
+    poster = threading.Thread(target=post_until_it_dies)
+    poster.start()
+    wait_until(lambda: len(acknowledged) > 20)
+    worker.kill()
+    poster.join()
+
+    # The request in flight is kept whole or not at all.
+    assert worker.start().wait_ready().report()["accounting"]["pending"] - sum(acknowledged) in (0, 200)
+
+
+def test_a_full_disk_refuses_the_write_and_loses_nothing(start_worker):
+    worker = start_worker()
+    resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (400_000, resource.RLIM_INFINITY))
+    replies = [worker.post("/v1/predictions", batch(number)) for number in range(60)]
+    taken = 200 * sum(reply.status == 200 for reply in replies)
+
+    assert taken > 0
+    assert replies[-1].status == 503
+    assert "Free some space" in replies[-1].json()["error"]
+    assert worker.report()["accounting"]["pending"] == taken
+    resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert worker.post("/v1/predictions", batch("later")).status == 200
+    worker.kill()
+    assert worker.start().wait_ready().report()["accounting"]["pending"] == taken + 200
+
+
+def test_repeats_are_compacted_away_and_rejects_are_kept(start_worker):
+    worker = start_worker()
+    worker.post("/v1/results", '{"match_id": 1, "status": "rained off"}')
+    results = [{"match_id": number, "outcome": "draw", "kickoff": "2024-01-01"} for number in range(20)]
+    for _ in range(1100):
+        worker.post("/v1/results", results)
+    wait_until(lambda: store_of(worker).stat().st_size < 1_000_000)
+    assert worker.stop() == 0
+
+    with contextlib.closing(sqlite3.connect(store_of(worker))) as store:
+        assert store.execute("SELECT count(*) FROM journal").fetchone()[0] < 300
+        kept = store.execute("SELECT kind, reason, record FROM rejected").fetchall()
+    assert kept == [("result", "bad_status", b'{"match_id": 1, "status": "rained off"}')]
+    report = worker.start().wait_ready().report()
+    assert (report["competitions"], report["accounting"]["rejected"]) == (
+        {"unknown": {"matches": 20, "draw_rate": 1}},
+        1,
+    )
+
+
+def test_a_flood_of_rejects_keeps_only_the_latest(tmp_path, monkeypatch):
+    monkeypatch.setattr(local_store, "REJECT_BYTES_KEPT", 95)
+    store, reject = (
+        local_store.LocalStore(tmp_path),
+        {"received_at": 0, "reason": "malformed", "detail": "Bad."},
+    )
+    store.append([], "result", [(reject, b"%06d" % number) for number in range(1000)], (0, 0))
+    store.close()
+
+    with contextlib.closing(sqlite3.connect(tmp_path / "scorer.sqlite")) as kept:
+        assert [int(record) for (record,) in kept.execute("SELECT record FROM rejected")] == list(
+            range(990, 1000)
+        )
+
+
+@pytest.mark.parametrize("says", ["is in use by another worker", "has format 2", "not a database"])
+def test_a_folder_that_cannot_be_used_is_refused_and_left_alone(start_worker, says):
+    first = start_worker()
+    if "in use" not in says:
+        first.stop()
+        with contextlib.closing(sqlite3.connect(store_of(first))) as store:
+            store.execute("PRAGMA user_version = 2")
+    if "database" in says:
+        store_of(first).write_text("Someone's notes. " * 100)
+    before = store_of(first).read_bytes()
+
+    second = start_worker(env={"SCORER_DATA_DIR": store_of(first).parent}, wait=False)
+
+    assert second.wait_exit() == 2
+    assert says in second.log
+    assert "Traceback" not in second.log
+    assert store_of(first).read_bytes() == before
