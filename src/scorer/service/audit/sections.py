@@ -1,7 +1,7 @@
 """An audit's JSON document, laid out for people."""
 
 from scorer.service.audit.findings import comparison_sentence, draw_namers
-from scorer.service.audit.provenance import columns_taken, what_was_scored
+from scorer.service.audit.provenance import columns_taken, source_name, what_was_scored
 from scorer.service.reports import card_blocks
 from scorer.service.reports.card_blocks import bin_name, rate_cells
 from scorer.service.reports.document import (
@@ -18,7 +18,16 @@ from scorer.service.reports.document import (
 )
 from scorer.service.reports.leaderboard import leaderboard_columns, leaderboard_note, leaderboard_row
 from scorer.service.reports.plots import epoch_day
-from scorer.service.wording import KINDS, Json, percent, score, signed
+from scorer.service.wording import KINDS, Json, listed, percent, scope, score, signed
+
+
+def audit_report(document: Json) -> Json:
+    return {
+        "title": f"Audit of {listed([*map(source_name, document['audit']['columns'])], 2)}",
+        "subtitle": scope(document),
+        "findings": document["findings"],
+        "sections": audit_sections(document),
+    }
 
 
 def audit_sections(document: Json) -> list[Section]:

@@ -1,0 +1,29 @@
+"""An audit's document as JSON, text or HTML. Each form's library loads only when it is used."""
+
+from html import escape
+
+import orjson
+
+from scorer.service.wording import Json
+lazy from scorer.service.audit.sections import audit_report
+lazy from scorer.service.reports.html import render_html
+lazy from scorer.service.reports.text import render_text
+
+
+def render(document: Json, form: str, to_stdout: bool = False) -> bytes:
+    """`form` is json, html or text. Text has colour only on its way to a terminal."""
+    if form == "json":
+        return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    parts = audit_report(document)
+    if form == "html":
+        return render_html("audit.html", **parts).encode()
+    return render_text(**parts, to_stdout=to_stdout).encode()
+
+
+def notebook_html(document: Json) -> str:
+    """The HTML audit in a frame, which keeps its styles and the notebook's apart."""
+    page = escape(render(document, "html").decode())
+    return (
+        '<iframe title="Audit" sandbox="allow-scripts" '
+        f'style="width: 100%; height: 80vh; border: 0; resize: vertical" srcdoc="{page}"></iframe>'
+    )
