@@ -1,17 +1,18 @@
 """JSON records become the columns that the validator reads."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import repeat
-from typing import Any
+from typing import Any, Protocol
 
 import orjson
 import polars as pl
 
 from scorer.scoring.events import fields
 from scorer.scoring.events.fields import Kind
-from scorer.scoring.events.validate import Checked, validate
+from scorer.scoring.events.paths import FieldMap
+from scorer.scoring.events.validate import Checked, DeadLetter, validate
 
 _Row = dict[str, Any]
 Problems = dict[int, tuple[str, str]]  # A record's index, to its reason and detail.
@@ -21,25 +22,52 @@ _CACHE_RECORDS = (
 )
 
 
+class SchemaSource(Protocol):
+    async def learn(self, values: Sequence[bytes], waiting: Callable[[], None]) -> None: ...
+
+
+class Decoder:
+    def __init__(
+        self,
+        shared: FieldMap | None = None,
+        predictions: FieldMap | None = None,
+        results: FieldMap | None = None,
+        registry: SchemaSource | None = None,
+    ) -> None:
+        self._maps = {
+            "prediction": {**(shared or {}), **(predictions or {})},
+            "result": {**(shared or {}), **(results or {})},
+        }
+        self._registry = registry
+
+    async def learn(self, values: Sequence[bytes], waiting: Callable[[], None] = lambda: None) -> None:
+        if self._registry:
+            await self._registry.learn(values, waiting)
+
+    def check(self, kind: Kind, values: Sequence[bytes], places: pl.DataFrame, now_ms: int) -> Checked:
+        field_paths = {name: paths[0] for name, paths in self._maps[kind].items()}
+        problems: Problems = {}
+        slices = [places.clear()]
+        for start in range(0, len(values), _CACHE_RECORDS):
+            some, found = values[start : start + _CACHE_RECORDS], Problems()
+            columns = read_fields(fields.FIELDS[kind], parse_records(some, found), some, field_paths, found)
+            slices.append(places.slice(start, len(some)).hstack(columns))
+            problems |= {start + index: problem for index, problem in found.items()}
+        raw = pl.concat(slices, how="diagonal_relaxed", rechunk=True)
+        events, rejects = validate(kind, raw.filter(~pl.int_range(pl.len()).is_in(list(problems))), now_ms)
+        if problems:
+            why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
+            rejects = pl.concat([rejects, places[list(problems)].hstack(why)], how="diagonal")
+        rejects = rejects.sort("partition", "offset")
+        rows = rejects.join(places.with_row_index(), on=places.columns, maintain_order="left")["index"]
+        letters = [DeadLetter(row, None, values[row][: fields.MAX_RECORD_BYTES]) for row in rows]
+        return Checked(events, rejects, letters)
+
+
 def check_records(
     kind: Kind, values: Sequence[bytes], places: pl.DataFrame, field_paths: Mapping[str, str], now_ms: int
 ) -> Checked:
-    """Validate one JSON object per value. `field_paths` names a producer's own, dotted, fields."""
-    problems: Problems = {}
-    slices = [places.clear()]
-    for start in range(0, len(values), _CACHE_RECORDS):
-        some, found = values[start : start + _CACHE_RECORDS], Problems()
-        columns = read_fields(fields.FIELDS[kind], parse_records(some, found), some, field_paths, found)
-        slices.append(places.slice(start, len(some)).hstack(columns))
-        problems |= {start + index: problem for index, problem in found.items()}
-    raw = pl.concat(slices, how="diagonal_relaxed", rechunk=True)
-    if not problems:
-        return validate(kind, raw, now_ms)
-    events, rejects = validate(kind, raw.filter(~pl.int_range(pl.len()).is_in(list(problems))), now_ms)
-    why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
-    return Checked(
-        events, pl.concat([rejects, places[list(problems)].hstack(why)]).sort("partition", "offset")
-    )
+    return Decoder({name: (path,) for name, path in field_paths.items()}).check(kind, values, places, now_ms)
 
 
 def read_fields(

@@ -57,8 +57,8 @@ _STATUS_CODES = {
     word: code for code, name in enumerate(STATUSES) for word in (name, *_FEED_SPELLINGS[name].split())
 }
 
-STATES = ("scored", "pending", "void", "late", "superseded", "mismatched")
-SCORED, PENDING, VOID, LATE, SUPERSEDED, MISMATCHED = range(6)
+STATES = ("scored", "pending", "void", "late", "superseded", "mismatched", "retracted")
+SCORED, PENDING, VOID, LATE, SUPERSEDED, MISMATCHED, RETRACTED = range(7)
 UNKNOWN_COMPETITION = "unknown"
 
 REASONS = (

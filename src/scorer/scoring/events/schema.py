@@ -7,7 +7,7 @@ from scorer.scoring.events.fields import Kind
 
 # An event's place, in order of precedence.
 PLACE = pl.Schema({"received_at": pl.Int64, "partition": pl.Int32, "offset": pl.Int64})
-REJECTS = pl.Schema(PLACE | {"reason": pl.String(), "detail": pl.String()})
+REJECTS = pl.Schema(PLACE | dict.fromkeys(("reason", "detail", "match_id", "model"), pl.String()))
 
 _COMMON: dict[str, pl.DataType] = {
     "kickoff": pl.Int64(),

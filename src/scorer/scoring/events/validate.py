@@ -1,6 +1,7 @@
 """The one validator: a frame of raw fields becomes events and rejects. Each row's verdict is its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
@@ -16,9 +17,28 @@ _SLACK = 1e-9  # Ends of a range are included although 0.34 + 0.34 + 0.34 exceed
 _MAX_GOALS = 999
 
 
-class Checked(NamedTuple):
+class Verdicts(NamedTuple):
     events: pl.DataFrame
     rejects: pl.DataFrame
+
+
+class DeadLetter(NamedTuple):
+    position: int  # Of its record, among those that were checked together.
+    element: int | None  # Its index in its record, if that holds several events.
+    value: bytes  # What to keep, and to check again in a replay.
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What became of some records. The events and rejects of one record share its place."""
+
+    events: pl.DataFrame
+    rejects: pl.DataFrame
+    dead_letters: Sequence[DeadLetter] = ()  # One for each reject, in the same order.
+    deletes: int = 0
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        return iter((self.events, self.rejects))
 
 
 class _Fault(NamedTuple):
@@ -28,14 +48,14 @@ class _Fault(NamedTuple):
     shows: tuple[str, ...] = ()
 
 
-def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Checked:
+def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Verdicts:
     """Split `raw`, which has any of the kind's fields and the columns of PLACE.
 
     `now_ms` stands in for a missing receipt time when judging whether a time lies in the future.
     """
     if raw.height > BATCH_ROWS:
         slices = [validate(kind, some, now_ms) for some in raw.iter_slices(BATCH_ROWS // 2)]
-        return Checked(*map(pl.concat, zip(*slices, strict=True)))
+        return Verdicts(*map(pl.concat, zip(*slices, strict=True)))
     frame = _read(kind, raw)
     present = {name for name in fields.FIELDS[kind] if name in raw.columns}
     faults = [
@@ -53,7 +73,7 @@ def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Checked:
     events = frame.select(
         normal.get(name, pl.col(name)).cast(dtype).alias(name) for name, dtype in SCHEMAS[kind].items()
     )
-    return Checked(events, rejects)
+    return Verdicts(events, rejects)
 
 
 def _read(kind: Kind, raw: pl.DataFrame) -> pl.DataFrame:
@@ -178,7 +198,15 @@ def _explain(frame: pl.DataFrame, faults: list[_Fault]) -> pl.DataFrame:
             for name in fault.shows
         ]
         detail = pl.format(fault.message, *shown) if shown else pl.lit(fault.message)
-        explained.append(rows.select(*PLACE, reason=pl.lit(fault.reason), detail=detail))
+        explained.append(
+            rows.select(
+                *PLACE,
+                reason=pl.lit(fault.reason),
+                detail=detail,
+                match_id="match_id",
+                model="model" if "model" in rows.columns else pl.lit(None, pl.String),
+            )
+        )
     return pl.concat(explained).sort("partition", "offset")
 
 
