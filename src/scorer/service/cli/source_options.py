@@ -35,6 +35,13 @@ _OPTIONS = stacked(
     option("--until", **_DAY, help="Keep matches up to and including this UTC day."),
     option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date such as 01/02/2024."),
     option("--encoding", metavar="NAME", help="The files' text encoding, if it is not recognised."),
+    option("--timezone", metavar="ZONE", help="The zone of times with no offset, such as Europe/Madrid."),
+    option(
+        "--class-order",
+        metavar="ORDER",
+        help="What the class numbers 0, 1 and 2 stand for, such as away,draw,home.",
+    ),
+    option("--aliases", metavar="FILE", help="Rows of match_id and same_as: two ids of one match."),
 )
 
 
@@ -43,7 +50,6 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_request(**arguments: Any) -> None:
-
         request = SourceRequest(**{name: arguments.pop(name) for name in SourceRequest.__dataclass_fields__})
         command(request=request, **arguments)
 

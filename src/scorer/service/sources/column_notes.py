@@ -9,7 +9,7 @@ from scorer.scoring.events import fields, values
 from scorer.service.sources.columns import no_forecast
 from scorer.service.sources.notes import Note
 from scorer.service.sources.request import Source
-from scorer.service.sources.table import Table
+from scorer.service.sources.table import SourceTable
 from scorer.service.wording import counted, listed
 
 # Without these the scores are of something else; without the others they only say less.
@@ -18,7 +18,7 @@ _USEFUL = (("label",), ("predicted_at",), ("kickoff",), fields.ODDS)
 _SAMPLED_IDS = 1000
 
 
-def about_models(tables: Sequence[Table], predictions: pl.DataFrame) -> Iterator[Note]:
+def about_models(tables: Sequence[SourceTable], predictions: pl.DataFrame) -> Iterator[Note]:
     """With no model column, several models pass for one. Files in different folders may share a stem."""
     partitions = defaultdict(list)
     for partition, table in enumerate(tables):
@@ -37,7 +37,7 @@ def about_models(tables: Sequence[Table], predictions: pl.DataFrame) -> Iterator
             )
 
 
-def about_joining(tables: Sequence[Table]) -> Iterator[Note]:
+def about_joining(tables: Sequence[SourceTable]) -> Iterator[Note]:
     forecasts = [table for table in tables if table.plan.has_forecast]
     if not forecasts:
         return
@@ -62,7 +62,7 @@ def about_joining(tables: Sequence[Table]) -> Iterator[Note]:
         )
 
 
-def about_unread(source: Source, table: Table) -> Iterator[Note]:
+def about_unread(source: Source, table: SourceTable) -> Iterator[Note]:
     """Point out columns that were not read, though they seem to hold a field."""
     plan = table.plan
     if not source.results_only and not plan.has_forecast and len(plan.header) > len(plan.positions):
@@ -83,7 +83,7 @@ def about_unread(source: Source, table: Table) -> Iterator[Note]:
         )
 
 
-def about_empty_paths(source: Source, table: Table) -> Iterator[Note]:
+def about_empty_paths(source: Source, table: SourceTable) -> Iterator[Note]:
     """No header tells whether a nested path is mistyped."""
     for name, pick in table.plan.picks.items():
         if pick.steps and table.cells.height and not table.cells[name].count():
@@ -94,7 +94,7 @@ def about_empty_paths(source: Source, table: Table) -> Iterator[Note]:
             )
 
 
-def about_class_numbers(table: Table) -> Iterator[Note]:
+def about_class_numbers(table: SourceTable) -> Iterator[Note]:
     """A classifier's 0, 1 and 2 would pass in part, as the 1 and 2 of a betting slip."""
     for name in filter(table.plan.picks.__contains__, ("label", "outcome")):
         found = set(values.as_text(table.cells[name].unique()).drop_nulls())
@@ -108,7 +108,7 @@ def about_class_numbers(table: Table) -> Iterator[Note]:
             )
 
 
-def about_rounded_ids(table: Table) -> Iterator[Note]:
+def about_rounded_ids(table: SourceTable) -> Iterator[Note]:
     """A spreadsheet saves 123456789012 as 1.23457E+11, so that different matches share an id."""
     if "match_id" in table.cells.columns:
         ids = values.as_text(table.cells["match_id"].head(_SAMPLED_IDS))

@@ -13,6 +13,7 @@ from scorer.service.sources.request import Source
 
 PREDICTION_FIELDS = tuple(name for name in fields.FIELDS["prediction"] if name not in fields.FIELDS["result"])
 SETTLING_FIELDS = ("outcome", *fields.GOALS, "status")
+ALIAS_FIELDS = ("match_id", "same_as")
 _MOST_LISTED = 60
 
 # Names that other people give a field. They are only ever suggested.
@@ -104,6 +105,9 @@ class Plan:
 
 def plan_columns(header: Sequence[str], source: Source) -> Plan:
     """Take a field from the column that --map names, if this source has it, else as the layout says."""
+    if source.holds_aliases:
+        pair = {name: pick for name in ALIAS_FIELDS if (pick := find_column(header, name))}
+        return Plan(header, LAYOUTS[-1], pair)
     mapped = {name: pick for name, path in source.field_map.items() if (pick := find_column(header, path))}
     taken = {pick.path for pick in mapped.values()}
     # A layout sees a mapped field as a column of that name.
@@ -140,6 +144,8 @@ def find_column(header: Sequence[str], path: str) -> Pick | None:
 def problem_with(plan: Plan, source: Source) -> str | None:
     """Say why a table with these columns can't be read, if so."""
     flag = source.flag("map")
+    if source.holds_aliases:
+        return None if len(plan.picks) == 2 else f"needs the columns match_id and same_as. {plan.listing()}"
     if not source.results_only:
         # A table of results alone may stand among the sources, unless it looks as if it held predictions.
         if plan.has_forecast or (

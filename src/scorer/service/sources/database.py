@@ -9,7 +9,7 @@ from scorer.errors import ScorerError
 from scorer.service.postgres import connected
 from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.request import Source
-from scorer.service.sources.table import Table, picked
+from scorer.service.sources.table import SourceTable, picked
 
 _PARSED_AT_ONCE_BYTES = 1024**2
 _TYPES = {
@@ -33,12 +33,12 @@ _RELATIONS = """
     ORDER BY 1 LIMIT 50"""
 
 
-def read_database(source: Source) -> Table:
+def read_database(source: Source) -> SourceTable:
     return asyncio.run(_read(source))
 
 
-async def _read(source: Source) -> Table:
-    async with connected(source.location) as connection, connection.transaction(readonly=True):
+async def _read(source: Source) -> SourceTable:
+    async with connected(str(source.location)) as connection, connection.transaction(readonly=True):
         await connection.execute(_SETTINGS)
         name, query = await _query(connection, source)
         columns = (await connection.prepare(query)).get_attributes()
@@ -57,7 +57,7 @@ async def _read(source: Source) -> Table:
             {str(index): _TYPES.get(columns[index].type.name, pl.String) for index in plan.positions}
         )
         frame = await _copy(connection, f"SELECT {wanted} FROM ({query}\n) AS q ({every})", schema)
-    return Table(name, name, plan, picked(plan, frame, 1))
+    return SourceTable(name, name, plan, picked(plan, frame, 1))
 
 
 async def _copy(connection: Connection, query: str, schema: pl.Schema) -> pl.DataFrame:

@@ -9,14 +9,14 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.service.sources.columns import checked_plan, find_header
 from scorer.service.sources.request import Source
-from scorer.service.sources.table import HEADER_SEARCH_ROWS, UNREADABLE, Table, picked
+from scorer.service.sources.table import HEADER_SEARCH_ROWS, UNREADABLE, SourceTable, picked
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 128 * 1024  # The csv module's limit for one cell.
 _WELL_QUOTED = r'(?:"(?:[^"]|"")*+"|[^"{0}\n]*+)(?:[{0}\n]|\r\n|\Z)'
 
 
-def read_delimited(name: str, stem: str, data: bytes, source: Source) -> Table:
+def read_delimited(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
     """Read UTF-8 text. Cells stay text, so that ids keep their digits and a bad cell costs one row."""
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
@@ -58,7 +58,7 @@ def read_delimited(name: str, stem: str, data: bytes, source: Source) -> Table:
     # A stray separator shifts the cells after it, so such a row must not be scored.
     too_long = frame[overflow].str.contains(r"\S").fill_null(False)
     if not too_long.any():
-        return Table(name, stem, plan, cells)
+        return SourceTable(name, stem, plan, cells)
     unreadable = cells.filter(too_long).select(
         "offset",
         reason=pl.lit("malformed"),
@@ -67,7 +67,7 @@ def read_delimited(name: str, stem: str, data: bytes, source: Source) -> Table:
         ),
         text=pl.concat_str(*plan.picks, separator=separator, ignore_nulls=True),
     )
-    return Table(name, stem, plan, cells.filter(~too_long), unreadable.cast(UNREADABLE))
+    return SourceTable(name, stem, plan, cells.filter(~too_long), unreadable.cast(UNREADABLE))
 
 
 def _find_header(data: bytes, source: Source) -> tuple[str, list[str], int]:

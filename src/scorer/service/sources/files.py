@@ -17,8 +17,8 @@ from scorer.service.postgres import without_password
 from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.delimited import read_delimited
 from scorer.service.sources.json_records import read_json
-from scorer.service.sources.request import Source
-from scorer.service.sources.table import Table, picked
+from scorer.service.sources.request import Frame, Source
+from scorer.service.sources.table import SourceTable, picked
 from scorer.service.sources.text import as_utf8
 lazy from scorer.service.sources.workbook import read_workbook
 
@@ -28,21 +28,27 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[{\]])")
 
 
-def read_file(source: Source) -> list[Table]:
-    if source.location == "-":
-        return _read("stdin", sys.stdin.buffer.read(), source)
+def read_file(source: Source) -> list[SourceTable]:
+    if isinstance(source.location, Frame):
+        return [_read_frame(source.location.name, source.location.name, source.location.frame.lazy(), source)]
+    return _read(*read_bytes(source.location), source)
+
+
+def read_bytes(location: str) -> tuple[str, bytes]:
+    """Return a file's name, as messages show it, and its content."""
+    if location == "-":
+        return "stdin", sys.stdin.buffer.read()
     # A name that is not UTF-8 could be neither shown nor used for a model.
-    name = source.location.encode(errors="replace").decode()
+    name = location.encode(errors="replace").decode()
     if re.match(r"[\w+]+://", name):
         raise ScorerError(f"{name.partition('//')[0]}// is no source. Give a file or a postgresql:// URL.")
     try:
-        data = Path(source.location).read_bytes()
+        return name, Path(location).read_bytes()
     except OSError as error:
         raise ScorerError(f"{without_password(name)} can't be read: {error.strerror}.") from None
-    return _read(name, data, source)
 
 
-def _read(name: str, data: bytes, source: Source) -> list[Table]:
+def _read(name: str, data: bytes, source: Source) -> list[SourceTable]:
     data = _decompressed(name, data)
     if not data.startswith(_ZIP):
         return _read_format(name, data, source)
@@ -50,7 +56,7 @@ def _read(name: str, data: bytes, source: Source) -> list[Table]:
     return [table for member, content in members.items() for table in _read_format(member, content, source)]
 
 
-def _read_format(name: str, data: bytes, source: Source) -> list[Table]:
+def _read_format(name: str, data: bytes, source: Source) -> list[SourceTable]:
     path = PurePath(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", name, flags=re.IGNORECASE))
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return read_workbook(name, path.stem, data, source)
@@ -76,14 +82,17 @@ def _read_format(name: str, data: bytes, source: Source) -> list[Table]:
     return [read(name, path.stem, data, source)]
 
 
-def _read_parquet(name: str, stem: str, data: bytes, source: Source) -> Table:
+def _read_parquet(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
     try:
-        rows = pl.scan_parquet(data)
-        plan = checked_plan(name, rows.collect_schema().names(), source)
-        frame = rows.select(pl.nth(position).alias(str(position)) for position in plan.positions).collect()
-        return Table(name, stem, plan, picked(plan, frame, 1))
+        return _read_frame(name, stem, pl.scan_parquet(data), source)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise ScorerError(f"{name} can't be read as Parquet: {str(error).splitlines()[0]}") from None
+
+
+def _read_frame(name: str, stem: str, rows: pl.LazyFrame, source: Source) -> SourceTable:
+    plan = checked_plan(name, rows.collect_schema().names(), source)
+    frame = rows.select(pl.nth(position).alias(str(position)) for position in plan.positions).collect()
+    return SourceTable(name, stem, plan, picked(plan, frame, 1))
 
 
 def _decompressed(name: str, data: bytes) -> bytes:

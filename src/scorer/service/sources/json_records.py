@@ -11,7 +11,7 @@ from scorer.scoring.events import decode, fields, values
 from scorer.service.sources.columns import checked_plan, plan_columns, problem_with
 from scorer.service.sources.layouts import KNOWN_FIELDS
 from scorer.service.sources.request import Source
-from scorer.service.sources.table import UNREADABLE, Table
+from scorer.service.sources.table import UNREADABLE, SourceTable
 
 _DOCUMENT = re.compile(rb"\s*(\[\s*[{\]]|\{\s*\n\s*\")")
 _CHUNK_RECORDS = 1000  # Parsed objects are large, and quickest to read while still in the processor's cache.
@@ -19,7 +19,7 @@ _MOST_KEYS = 10_000  # Past this, keys are data, and only our own names are look
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 
 
-def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
+def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
     records = _split_document(name, data) if _DOCUMENT.match(data) else data.splitlines()
     if len(records) == 1:
         records = _unwrapped(records[0], source)
@@ -62,7 +62,7 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> Table:
     # Nested paths are named so that messages can list and suggest them.
     nested = {path for row in decode.parse_records(records[:20], {}) for path in _paths(row)} - keys
     plan = checked_plan(name, [*sorted(keys), *sorted(nested)], source)
-    return Table(
+    return SourceTable(
         name,
         stem,
         plan,

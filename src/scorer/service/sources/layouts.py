@@ -13,6 +13,7 @@ from scorer.service.sources.request import DateOrder
 
 TABLE_FIELDS = ("settled", "hit")  # A table may have these, though no event does.
 KNOWN_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"], *TABLE_FIELDS)))
+PRICES = pl.Schema({"bookmaker": pl.String, "match_id": pl.String, **dict.fromkeys(fields.ODDS, pl.Float64)})
 _FORECASTS = {"label", "p_home"}
 
 Header = Mapping[str, str]  # Each column's folded name, to its name as written.

@@ -13,12 +13,12 @@ from scorer.scoring.events.validate import validate
 from scorer.service.sources.columns import PREDICTION_FIELDS, SETTLING_FIELDS
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.spelling import respelled
-from scorer.service.sources.table import Table
+from scorer.service.sources.table import SourceTable
 
 # `record` is what to send so that a worker rejects the row too.
 REJECTED_ROWS = pl.Schema(
     {
-        **dict.fromkeys(("source", "kind", "reason", "detail", "match_id", "record"), pl.String),
+        **dict.fromkeys(("source", "kind", "reason", "detail", "match_id", "model", "record"), pl.String),
         **dict.fromkeys(("line", "kickoff"), pl.Int64),
     }
 )
@@ -30,22 +30,25 @@ _FLAGS = {
 
 
 @dataclass(frozen=True)
-class Rows:
+class SourceEvents:
     predictions: pl.DataFrame
     results: pl.DataFrame
     rejects: pl.DataFrame  # One for each bad row, even if both its prediction and its result are bad.
     stored_hits: pl.DataFrame | None
     settled_without_outcome: pl.DataFrame  # match_id, partition and offset.
+    row_count: int
+    result_rows: pl.DataFrame  # The match_id, partition and offset of rows with a result and no prediction.
 
 
 def read_rows(
-    table: Table, partition: int, results_only: bool, date_order: DateOrder | None, now_ms: int
-) -> Rows:
+    table: SourceTable, partition: int, results_only: bool, date_order: DateOrder | None, now_ms: int
+) -> SourceEvents:
     cells = respelled(table, date_order)
-    if table.plan.layout.reshape:
-        cells = table.plan.layout.reshape(cells)
     if not table.is_json:
         cells = _where(cells, _any_given(cells, (name for name in cells.columns if name != "offset")))
+    row_count = cells.height + table.unreadable.height
+    if table.plan.layout.reshape:
+        cells = table.plan.layout.reshape(cells)
     cells = cells.with_columns(
         match_id=_match_ids(table, cells),
         received_at=pl.lit(None, pl.Int64),
@@ -75,7 +78,7 @@ def read_rows(
         _rejected_rows("prediction", predictions, bad_predictions),
         _rejected_rows("result", results, bad_results),
     ]
-    return Rows(
+    return SourceEvents(
         prediction_events,
         result_events,
         pl.concat([REJECTED_ROWS.to_frame(), *rejects], how="diagonal")
@@ -83,10 +86,15 @@ def read_rows(
         .unique("line", keep="first")
         .sort("line"),
         cells.select("partition", "offset", hit=_flags(cells["hit"])) if "hit" in cells.columns else None,
-        cells.filter(settled & ~has_result).select(
-            values.as_text(cells["match_id"].filter(settled & ~has_result)), "partition", "offset"
-        ),
+        _places(cells, settled & ~has_result),
+        row_count,
+        _places(cells, is_result & ~is_prediction),
     )
+
+
+def _places(cells: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
+    rows = cells.select("match_id", "partition", "offset").filter(wanted)
+    return rows.with_columns(values.as_text(rows["match_id"]))
 
 
 def _where(cells: pl.DataFrame, wanted: pl.Series) -> pl.DataFrame:
@@ -111,7 +119,7 @@ def _fields_of(kind: Kind, cells: pl.DataFrame) -> pl.DataFrame:
     return cells.select(*(name for name in fields.FIELDS[kind] if name in cells.columns), *PLACE)
 
 
-def _match_ids(table: Table, cells: pl.DataFrame) -> pl.Expr:
+def _match_ids(table: SourceTable, cells: pl.DataFrame) -> pl.Expr:
     """With no id column, the id is the UTC day and the teams, else the source and the row."""
     if "match_id" in cells.columns:
         return pl.col("match_id")
@@ -136,7 +144,7 @@ def _flags(column: pl.Series) -> pl.Series:
     return values.looked_up(values.as_text(column), lambda text: _FLAGS.get(text.lower())).cast(pl.Boolean)
 
 
-def _settled(table: Table, cells: pl.DataFrame) -> pl.Series:
+def _settled(table: SourceTable, cells: pl.DataFrame) -> pl.Series:
     if "settled" not in cells.columns:
         return pl.repeat(None, cells.height, dtype=pl.Boolean, eager=True)
     settled = _flags(cells["settled"])
@@ -176,12 +184,13 @@ def _rejected_rows(kind: Kind, raw: pl.DataFrame, rejects: pl.DataFrame) -> pl.D
         kind=pl.lit(kind),
         line="offset",
         match_id=text["match_id"],
+        model=text["model"] if "model" in text.columns else pl.lit(None, pl.String),
         kickoff=values.as_time(text["kickoff"]) if "kickoff" in text.columns else pl.lit(None, pl.Int64),
         record=text.select(pl.struct(pl.all()).struct.json_encode()).to_series(),
     )
 
 
-def _unreadable_rows(table: Table, kind: Kind) -> pl.DataFrame:
+def _unreadable_rows(table: SourceTable, kind: Kind) -> pl.DataFrame:
     text = pl.col("text").str.head(_KEPT_CHARACTERS).str.replace_all(r"[\r\n]", " ")
     record = pl.format("Unreadable line {}: {}", "offset", text)
     return table.unreadable.select("reason", "detail", kind=pl.lit(kind), line="offset", record=record)

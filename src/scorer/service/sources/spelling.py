@@ -9,10 +9,11 @@ from scorer.errors import ScorerError
 from scorer.scoring.events import fields
 from scorer.scoring.events.schema import time_text
 from scorer.service.sources.request import DateOrder
-from scorer.service.sources.table import Table
+from scorer.service.sources.table import SourceTable
 
 _NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, "confidence")
 _WORDS = ("label", "model_version", "outcome", "status", "revision")
+_WHOLE = ("match_id", "label", "outcome")
 _NO_NUMBER = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", r"\N", "-"]
 _NO_WORD = [*_NO_NUMBER, "NaN", "nan", "NaT"]  # A NaN among numbers is a model's fault, and is rejected.
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -32,11 +33,12 @@ class AmbiguousDateError(ScorerError):
     pass
 
 
-def respelled(table: Table, date_order: DateOrder | None) -> pl.DataFrame:
+def respelled(table: SourceTable, date_order: DateOrder | None) -> pl.DataFrame:
     cells = table.cells
     if table.is_json and not (date_order or table.plan.layout.date_order):
         return cells  # JSON holds events, and gets the verdicts that a worker would give.
-    cells = _whole_numbers(_without_totals(cells))
+    cells = _without_totals(cells)
+    cells = cells.with_columns(without_decimal_point(cells[name]) for name in _WHOLE if name in cells.columns)
     text = [name for name, dtype in cells.schema.items() if dtype == pl.String]
     numbers = [name for name in text if name.partition(" ")[0] in _NUMBERS]
     times = [name for name in text if name in fields.TIMES]
@@ -77,14 +79,11 @@ def _without_totals(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(~pl.col("offset").is_in(totals.implode())) if totals.len() else cells
 
 
-def _whole_numbers(cells: pl.DataFrame) -> pl.DataFrame:
+def without_decimal_point(text: pl.Series) -> pl.Series:
     """pandas writes 17 as 17.0 throughout a column that has a gap."""
-    names = (name for name in ("match_id", "label", "outcome") if cells.schema.get(name) == pl.String)
-    return cells.with_columns(
-        pl.col(name).str.replace(r"^([0-9]+)\.0$", "${1}")
-        for name in names
-        if cells[name].drop_nulls().head(100).str.ends_with(".0").any()
-    )
+    if text.dtype == pl.String and text.drop_nulls().head(100).str.ends_with(".0").any():
+        return text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+    return text
 
 
 def _given(name: str, no_value: list[str] = _NO_WORD) -> pl.Expr:
@@ -99,7 +98,7 @@ def _number(name: str) -> pl.Expr:
     return with_point.str.replace(r"^([0-9.]+)\s*%$", "${1}e-2")
 
 
-def _times(table: Table, names: list[str], date_order: DateOrder | None) -> list[pl.Expr]:
+def _times(table: SourceTable, names: list[str], date_order: DateOrder | None) -> list[pl.Expr]:
     """Respell the dates of these columns. One order of day and month holds for them all."""
     if not names:
         return []
@@ -134,7 +133,7 @@ def _serial_days(written: pl.DataFrame) -> pl.DataFrame:
     return written.filter(serial.is_between(*_SERIAL_DAYS)).select("text", standard=standard)
 
 
-def _date_order(table: Table, dates: pl.DataFrame) -> DateOrder:
+def _date_order(table: SourceTable, dates: pl.DataFrame) -> DateOrder:
     day_first = dates.filter(pl.col("a").is_between(13, 31) & (pl.col("b") <= 12))
     month_first = dates.filter(pl.col("b").is_between(13, 31) & (pl.col("a") <= 12))
     either = dates.filter(pl.col("a") <= 12, pl.col("b") <= 12)

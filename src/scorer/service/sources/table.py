@@ -13,7 +13,7 @@ HEADER_SEARCH_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     name: str  # For messages. It holds no password.
     stem: str  # The model's name, if no column has one.
     plan: Plan

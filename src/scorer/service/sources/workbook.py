@@ -8,10 +8,10 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.service.sources.columns import checked_plan, find_header
 from scorer.service.sources.request import Source
-from scorer.service.sources.table import HEADER_SEARCH_ROWS, Table, picked
+from scorer.service.sources.table import HEADER_SEARCH_ROWS, SourceTable, picked
 
 
-def read_workbook(name: str, stem: str, data: bytes, source: Source) -> list[Table]:
+def read_workbook(name: str, stem: str, data: bytes, source: Source) -> list[SourceTable]:
     found, refusals = [], []
     for sheet, frame in _sheets(name, data):
         rows = frame.head(HEADER_SEARCH_ROWS).fill_null("").rows()
@@ -27,8 +27,8 @@ def read_workbook(name: str, stem: str, data: bytes, source: Source) -> list[Tab
             max(refusals, key=lambda refusal: refusal[0])[1] if refusals else ScorerError(f"{name} is empty.")
         )
     if len(found) == 1:
-        return [Table(name, stem, *found[0][1:])]
-    return [Table(f"{name}:{sheet}", f"{stem}:{sheet}", plan, cells) for sheet, plan, cells in found]
+        return [SourceTable(name, stem, *found[0][1:])]
+    return [SourceTable(f"{name}:{sheet}", f"{stem}:{sheet}", plan, cells) for sheet, plan, cells in found]
 
 
 def _sheets(name: str, data: bytes) -> Iterator[tuple[str, pl.DataFrame]]:
