@@ -13,6 +13,7 @@ ODDS = ("odds_home", "odds_draw", "odds_away")
 GOALS = ("home_goals", "away_goals")
 TEAMS = ("home_team", "away_team")
 RECEIPT = "scorer_received_at"
+EDIT = "scorer_edit"  # Tells a result that was really changed back from a repeat. It has no part in ranking.
 
 _COMMON = ("kickoff", "competition", *TEAMS, *ODDS, RECEIPT)
 FIELDS: dict[Kind, tuple[str, ...]] = {
@@ -20,11 +21,11 @@ FIELDS: dict[Kind, tuple[str, ...]] = {
         *("match_id", "model", "model_version", *PROBABILITIES),
         *("label", "confidence", "predicted_at", *_COMMON),
     ),
-    "result": ("match_id", "status", "outcome", *GOALS, "revision", "reported_at", *_COMMON),
+    "result": ("match_id", "status", "outcome", *GOALS, "revision", "reported_at", EDIT, *_COMMON),
 }
 ALIASES = {"prediction_direction": "label", "actual_result": "outcome"}
 NAMES = ("match_id", "model", "model_version", "competition", *TEAMS)
-NUMBERS = (*PROBABILITIES, *ODDS, *GOALS, "confidence", "revision")
+NUMBERS = (*PROBABILITIES, *ODDS, *GOALS, "confidence", "revision", EDIT)
 TIMES = ("predicted_at", "reported_at", "kickoff", RECEIPT)
 
 # A label is a set of outcomes, held as a bitmask: home 1, draw 2, away 4.

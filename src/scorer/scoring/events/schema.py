@@ -31,6 +31,7 @@ _RESULT: dict[str, pl.DataType] = {
     **dict.fromkeys(fields.GOALS, pl.Int32()),
     "revision": pl.Float64(),
     "reported_at": pl.Int64(),
+    fields.EDIT: pl.Float64(),
 }
 SCHEMAS: dict[Kind, pl.Schema] = {
     "prediction": pl.Schema(_PREDICTION | _COMMON),
