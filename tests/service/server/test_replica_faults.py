@@ -79,6 +79,6 @@ def test_a_job_that_was_cancelled_ends_the_worker_as_a_failure():
     async def status():
         job = asyncio.Future()
         job.cancel()
-        return runner._exit_status(job)
+        return runner._exit_status(job, has_recovered=True)
 
     assert run_async(status()) == 1

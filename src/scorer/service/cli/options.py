@@ -78,7 +78,7 @@ def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
     return field_map
 
 
-def _read_token(text: str | None) -> str | None:
+def clean_token(text: str | None) -> str | None:
     """A Secret that was made from a file ends in a newline, which no header can carry."""
     token = text and text.strip()
     if text and not (token and token.isprintable()):
@@ -96,8 +96,8 @@ map_option = option(
 )
 token_option = option(
     "--token",
-    callback=lambda context, parameter, text: _read_token(text),
-    help="The bearer token for writes and exports. Prefer the variable to the flag.",
+    callback=lambda context, parameter, text: clean_token(text),
+    help="The bearer token for writes, which also reads. Prefer the variable to the flag.",
 )
 port_option = option("--port", type=click.IntRange(1, 65535), default=6066, help="The HTTP port.")
 topic_options = stacked(

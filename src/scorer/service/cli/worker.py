@@ -43,6 +43,12 @@ lazy from scorer.streams.kafka.worker import KafkaWorker
     option("--host", default=ServerSettings.host, help="The address to listen on."),
     options.port_option,
     options.token_option,
+    option(
+        "--read-token",
+        callback=lambda context, parameter, text: options.clean_token(text),
+        help="The token that reads matches, rejects and exports. Prefer the variable to the flag.",
+    ),
+    option("--private-reads", is_flag=True, help="Ask for a token on every route but the probes."),
     option("--ledger", metavar="URL", help="Keep one row per prediction in this Postgres database."),
     option(
         "--max-models",
@@ -97,6 +103,8 @@ def worker(
 
     host = advertised_host or (socket.gethostname() if server.host in EVERY_ADDRESS else server.host)
     sources: dict[Kind, str] = {"prediction": predictions_topic, "result": results_topic}
-    settings = KafkaSettings(broker, app_id, sources, shards, session_timeout, security, server.url(host))
+    settings = KafkaSettings(
+        broker, app_id, sources, shards, session_timeout, security, server.advertised_url(host)
+    )
     engine = Engine(rules, shards)
     runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, app_id)

@@ -5,9 +5,11 @@ from importlib.metadata import version
 from typing import NamedTuple
 
 import aiohttp
+from yarl import URL
 
 from scorer.errors import ScorerError, UnavailableError
 from scorer.scoring.bundle import Bundle
+from scorer.service.server.access import replica_token
 from scorer.service.server.memo import Memo
 from scorer.service.server.questions import QUESTIONS
 from scorer.streams.backend import Backend
@@ -31,7 +33,7 @@ class Cluster:
     def __init__(self, engine: Engine, backend: Backend, app_id: str, token: str | None) -> None:
         self._engine, self._backend = engine, backend
         self._identity = f"{app_id} {RELEASE}"
-        self._credentials = {"Authorization": f"Bearer {token}"} if token else {}
+        self._token = token
         self._answers: Memo[Answer] = Memo()
         self._session = aiohttp.ClientSession(timeout=_PEER_TIMEOUT)
 
@@ -74,10 +76,17 @@ class Cluster:
             raise UnavailableError(_HANDOVER)
 
     async def open_export(self, url: str) -> aiohttp.ClientResponse:
-        """Only this request carries the token, and only to a replica that is known to be ours."""
         await self._stamp_of(url)
+        return await self._get(url, "export")
+
+    async def _get(self, url: str, path: str, **query: str) -> aiohttp.ClientResponse:
+        """A replica's URL holds its own key, which is no use to whoever else may have its address by now."""
+        token = replica_token(URL(url).password or "", self._token)
         return await self._session.get(
-            f"{url}/internal/export", headers=self._credentials, raise_for_status=True
+            f"{_address(url)}/internal/{path}",
+            params=query,
+            headers={"Authorization": f"Bearer {token}"},
+            raise_for_status=True,
         )
 
     async def _stamp_of(self, url: str) -> str:
@@ -85,7 +94,7 @@ class Cluster:
         status = await self._fetch(url, "status", seconds=5)
         if status.header["identity"] != self._identity:
             raise UnavailableError(
-                f"The worker at {url} is {status.header['identity']}, and this one is {self._identity}. "
+                f"The worker at {_address(url)} is {status.header['identity']}, and this one is {self._identity}. "
                 "Try again when the rollout has ended."
             )
         return str(status.header["stamp"])
@@ -97,17 +106,28 @@ class Cluster:
 
         return await self._answers.get((url, question, subject), await self._stamp_of(url), fetch)
 
-    async def _fetch(self, url: str, path: str, subject: str = "", seconds: float = 60) -> Bundle:
+    async def _fetch(self, url: str, path: str, seconds: float = 60, **query: str) -> Bundle:
         try:
-            request = self._session.get(f"{url}/internal/{path}", params={"subject": subject})
-            async with asyncio.timeout(seconds), request as reply:
-                if reply.status == 503:
-                    raise UnavailableError(_HANDOVER)
-                reply.raise_for_status()
+            async with asyncio.timeout(seconds), await self._get(url, path, **query) as reply:
                 return await asyncio.to_thread(Bundle.from_bytes, await reply.read())
-        except UnavailableError:
-            raise
         except (aiohttp.ClientError, TimeoutError, ScorerError) as error:
-            raise UnavailableError(
-                f"No replica answers at {url}. Try again shortly; if it lasts, check that one's --advertised-host."
-            ) from error
+            raise UnavailableError(_why_no_answer(url, error)) from error
+
+
+def _why_no_answer(url: str, error: Exception) -> str:
+    match error:
+        case aiohttp.ClientResponseError(status=503):
+            return _HANDOVER
+        case aiohttp.ClientResponseError(status=401 | 403):
+            return (
+                f"The worker at {_address(url)} refuses this replica. "
+                "Try again shortly; if it lasts, give every replica the same SCORER_TOKEN."
+            )
+    return (
+        f"No replica answers at {_address(url)}. "
+        "Try again shortly; if it lasts, check that one's --advertised-host."
+    )
+
+
+def _address(url: str) -> str:
+    return str(URL(url).with_user(None))

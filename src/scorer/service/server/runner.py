@@ -15,6 +15,8 @@ from aiohttp import web
 
 from scorer.errors import ScorerError
 from scorer.scoring.book import Book
+from scorer.service.server import operating, posting, reading
+from scorer.service.server.access import Access
 from scorer.service.server.cluster import Cluster
 from scorer.service.server.http import make_app
 from scorer.service.server.metrics import Metrics
@@ -60,11 +62,17 @@ async def _main(
     jobs: list[Awaitable[Any]] = []
     if settings.ledger:
         jobs.append(_keep_ledger(settings.ledger, app_id, backend, engine, metrics))
-    await _listen(make_app(engine, backend, cluster, views, metrics, settings), settings)
+    access = Access(settings)
+    routes = [
+        *operating.routes(engine, cluster, metrics),
+        *reading.routes(views, access),
+        *posting.routes(backend),
+    ]
+    await _listen(make_app(routes, views, access), settings)
     jobs += [stop.wait(), engine.run(), backend.run(), *([script(backend, views)] if script else [])]
 
     done, running = await asyncio.wait(map(asyncio.ensure_future, jobs), return_when=asyncio.FIRST_COMPLETED)
-    status = max(map(_exit_status, done))
+    status = max(_exit_status(job, engine.vitals.ready) for job in done)
     # All that was acknowledged is durable, so tidying up may be cut short. Faust's own shutdown has no deadline.
     threading.Timer(_SHUTDOWN_SECONDS, os._exit, [status]).start()
     engine.serve(None)
@@ -88,11 +96,12 @@ async def _listen(app: web.Application, settings: ServerSettings) -> None:
         ) from error
     log.info("Listening.", extra={"url": settings.url(settings.host)})
     if not settings.token and not is_loopback(settings.host):
-        log.info("Writes and exports over HTTP are off. Set SCORER_TOKEN to allow them.")
+        log.info("Writes over HTTP are off. Set SCORER_TOKEN to allow them.")
+        if not settings.read_token:
+            log.info("Matches, rejects and exports are closed. Set SCORER_READ_TOKEN to read them.")
 
 
 async def _keep_ledger(url: str, app_id: str, backend: Backend, engine: Engine, metrics: Metrics) -> None:
-
     async def read[T](work: Callable[[Book], T]) -> T:
         # A half-read shard would give rows that were never true.
         while engine.serving is None:
@@ -103,13 +112,17 @@ async def _keep_ledger(url: str, app_id: str, backend: Backend, engine: Engine, 
     await keep_ledger(url, app_id, backend.origin, read, metrics.ledger)
 
 
-def _exit_status(job: asyncio.Future[Any]) -> int:
+def _exit_status(job: asyncio.Future[Any], has_recovered: bool) -> int:
     try:
         job.result()
     except ScorerError as error:
         log.error(str(error))
         return 2
     except Exception, asyncio.CancelledError:  # A client library can cancel what a job awaits.
-        log.exception("The worker failed. Nothing acknowledged is lost; start it again.")
+        log.exception(
+            "The worker failed. Nothing acknowledged is lost; start it again."
+            if has_recovered
+            else "The worker failed while reading what it had stored. If it does so again, restore a backup."
+        )
         return 1
     return 0

@@ -20,7 +20,7 @@ class Views:
         self.windows = rules.windows
         self._reports: Memo[Document] = Memo(size=6)
 
-    async def report(self, window: str = "all") -> Document:
+    async def report(self, window: str = "all", *, examples: bool = False) -> Document:
         Window.parse(window)
         answers = await self._cluster.ask("report", window)
         stamps = [answer.stamp for answer in answers]
