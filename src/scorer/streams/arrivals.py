@@ -18,3 +18,9 @@ class Arrivals:
         self.latest_ms = max(self.latest_ms, now_ms())
         self.next_offset += count
         return places(count, self.latest_ms, self.next_offset - count, self._partition)
+
+    def mark(self) -> int:
+        """Return a time for an action: no earlier than any arrival so far, and earlier than any that follows."""
+        moment = max(self.latest_ms, now_ms())
+        self.latest_ms = moment + 1
+        return moment

@@ -1,8 +1,10 @@
 """The journal's batches. A snapshot is made of the same batches, so one reader serves both."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -11,6 +13,7 @@ from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.events.fields import KINDS, Kind
 from scorer.scoring.events.values import looked_up
+from scorer.scoring.settlement.actions import Action
 
 MAX_BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MiB a message.
 _ROWS_PER_BATCH = 16_384
@@ -18,6 +21,7 @@ _ROWS_PER_BATCH = 16_384
 MIN_SNAPSHOT_WEIGHT = 16 * 2**20
 _BATCH_OVERHEAD = 16 * 2**10  # Replaying a tiny batch takes as long as this many bytes of a large one.
 OPENING = Bundle({"type": "opening"}, {}).to_bytes()  # A new journal's first batch. It holds nothing.
+_ACTION: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 
 
 def shard_of(model: str, shards: int) -> int:
@@ -29,15 +33,34 @@ def shards_of(models: pl.Series, shards: int) -> pl.Series:
     return looked_up(models, lambda model: shard_of(model, shards))
 
 
-def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
-    for some in events.iter_slices(_ROWS_PER_BATCH):
+def encode_rows(header: dict[str, Any], name: str, rows: pl.DataFrame) -> Iterator[bytes]:
+    """Cut a frame into batches that each fit a message. Columns that are null throughout are left out."""
+    for some in rows.iter_slices(_ROWS_PER_BATCH):
         filled = pl.DataFrame([column for column in some.iter_columns() if column.null_count() < some.height])
-        batch = Bundle({"type": kind}, {"events": filled}).to_bytes()
-        if len(batch) <= MAX_BATCH_BYTES:
+        batch = Bundle(header, {name: filled}).to_bytes()
+        if len(batch) <= MAX_BATCH_BYTES or some.height == 1:
             yield batch
         else:
             for half in some.iter_slices(-(-some.height // 2)):
-                yield from encode_events(kind, half)
+                yield from encode_rows(header, name, half)
+
+
+def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
+    return encode_rows({"type": kind}, "events", events)
+
+
+def encode_actions(actions: Iterable[Action]) -> Iterator[bytes]:
+    rows = pl.Series("json", [msgspec.json.encode(action) for action in actions], pl.Binary)
+    return encode_rows({"type": "actions"}, "actions", rows.to_frame())
+
+
+def decode_actions(batch: Bundle) -> list[Action]:
+    return [_ACTION.decode(text) for text in batch.frames["actions"]["json"]]
+
+
+def encode_marker(name: str) -> bytes:
+    """A marker changes nothing. A replica that has seen it has applied all that came before it in its shard."""
+    return Bundle({"type": "marker", "name": name}, {}).to_bytes()
 
 
 def held_events(book: Book, shards: frozenset[int], shard_count: int) -> Iterator[tuple[Kind, pl.DataFrame]]:

@@ -1,21 +1,23 @@
-"""What one replica holds: a book of its shards' predictions and of all results, and the count of rejects."""
+"""What one replica holds: a book of its shards' predictions, all results and all actions; and the rejects."""
 
 import hashlib
+from collections import deque
 
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.rules import Rules
-from scorer.streams.batches import encode_events, held_events
-from scorer.streams.rejects import RejectCount
+from scorer.streams.batches import decode_actions, encode_actions, encode_events, held_events
+from scorer.streams.rejects import Rejects
 
 LEAD_SHARD = 0  # It counts the rejects, and its owner exports the pooled series.
-_DIGESTS_KEPT = 4096
+_DIGESTS_KEPT = _MARKERS_KEPT = 4096
 
 
 class Holdings:
     def __init__(self, rules: Rules, shard_count: int) -> None:
         self.book = Book(rules)
-        self.rejects = RejectCount()
+        self.rejects = Rejects()
+        self.markers = deque[str](maxlen=_MARKERS_KEPT)
         self._shard_count = shard_count
         self._result_digests: set[bytes] = set()
 
@@ -25,31 +27,38 @@ class Holdings:
         match bundle.header["type"]:
             case "opening":
                 pass
-            case "rejects":
-                self.rejects.add(bundle)
-            case "reject_count":
-                self.rejects = RejectCount(**bundle.header["state"])
-            case kind if kind == "prediction" or self._is_new(batch):
-                self.book.add(kind, bundle.frames["events"])
+            case "marker":
+                self.markers.append(bundle.header["name"])
+            case "prediction":
+                self.book.add("prediction", bundle.frames["events"])
+            case "result":
+                self._add_results(batch, bundle)
+            case "actions":
+                self.book.act(decode_actions(bundle))
+            case _:
+                self.rejects.apply(bundle)
 
     def snapshot(self, shard: int) -> list[bytes]:
         """Return batches that rebuild a shard. Results that only another shard has read yet are facts too."""
         held = held_events(self.book, frozenset({shard}), self._shard_count)
         batches = [batch for kind, events in held for batch in encode_events(kind, events)]
-        return [*batches, self.rejects.encode()] if shard == LEAD_SHARD else batches
+        rejects = self.rejects.snapshot() if shard == LEAD_SHARD else ()
+        return [*encode_actions(self.book.settlement.actions.values()), *batches, *rejects]
 
     def keep_only(self, shards: frozenset[int]) -> None:
         book = Book(self.book.rules)
+        book.act(self.book.settlement.actions.values())
         for kind, events in held_events(self.book, shards, self._shard_count):
             book.add(kind, events)
         self.book = book
         if LEAD_SHARD not in shards:
-            self.rejects = RejectCount()
+            self.rejects = Rejects()
 
-    def _is_new(self, results: bytes) -> bool:
+    def _add_results(self, batch: bytes, bundle: Bundle) -> None:
         """Every shard gets the same batches of results. Adding them again would be harmless, but slow."""
         if len(self._result_digests) > _DIGESTS_KEPT:
             self._result_digests.clear()
-        known = len(self._result_digests)
-        self._result_digests.add(hashlib.sha256(results).digest())
-        return len(self._result_digests) > known
+        digest = hashlib.sha256(batch).digest()
+        if digest not in self._result_digests:
+            self._result_digests.add(digest)
+            self.book.add("result", bundle.frames["events"])

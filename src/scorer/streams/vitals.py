@@ -17,10 +17,15 @@ def now_ms() -> int:
 @dataclass
 class Vitals:
     ready: bool = False
+    caught_up: bool = True  # The history that was waiting at the start has been read.
     accepted: Counter[Kind] = field(default_factory=Counter)
     rejected: Counter[tuple[Kind, str]] = field(default_factory=Counter)
+    deletes: Counter[Kind] = field(default_factory=Counter)
     refreshed_at: float | None = None
     refresh_seconds: float | None = None
+    # Only the embedded worker has these.
+    disk_writable: bool | None = None
+    write_failures: int = 0
     # Only the Kafka worker has these.
     broker_reachable: bool | None = None
     source_lag: dict[str, int] = field(default_factory=dict)
@@ -30,6 +35,7 @@ class Vitals:
 
     def count(self, kind: Kind, checked: Checked) -> None:
         self.accepted[kind] += checked.events.height
+        self.deletes[kind] += checked.deletes
         self.rejected.update((kind, reason) for reason in checked.rejects["reason"].to_list())
 
     def beat(self, loop: str) -> None:

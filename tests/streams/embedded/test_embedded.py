@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.embedded import local_store
 from tests.support.compare import assert_exact
 from tests.support.messy import Feed
@@ -97,11 +98,18 @@ def test_repeats_are_compacted_away_and_rejects_are_kept(start_worker):
 
 def test_a_flood_of_rejects_keeps_only_the_latest(tmp_path, monkeypatch):
     monkeypatch.setattr(local_store, "REJECT_BYTES_KEPT", 95)
-    store, reject = (
-        local_store.LocalStore(tmp_path),
-        {"received_at": 0, "reason": "malformed", "detail": "Bad."},
+    store = local_store.LocalStore(tmp_path)
+    about = {
+        "kind": "result",
+        "source": "",
+        "received_at": 0,
+        "partition": 0,
+        "reason": "malformed",
+        "detail": "Bad.",
+    }
+    store.append(
+        [], [DeadLetter(**about, offset=number, record=b"%06d" % number) for number in range(1000)], (0, 0)
     )
-    store.append([], "result", [(reject, b"%06d" % number) for number in range(1000)], (0, 0))
     store.close()
 
     with contextlib.closing(sqlite3.connect(tmp_path / "scorer.sqlite")) as kept:
@@ -110,13 +118,13 @@ def test_a_flood_of_rejects_keeps_only_the_latest(tmp_path, monkeypatch):
         )
 
 
-@pytest.mark.parametrize("says", ["is in use by another worker", "has format 2", "not a database"])
+@pytest.mark.parametrize("says", ["is in use by another worker", "has format 3", "not a database"])
 def test_a_folder_that_cannot_be_used_is_refused_and_left_alone(start_worker, says):
     first = start_worker()
     if "in use" not in says:
         first.stop()
         with contextlib.closing(sqlite3.connect(store_of(first))) as store:
-            store.execute("PRAGMA user_version = 2")
+            store.execute("PRAGMA user_version = 3")
     if "database" in says:
         store_of(first).write_text("Someone's notes. " * 100)
     before = store_of(first).read_bytes()

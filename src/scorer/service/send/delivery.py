@@ -43,7 +43,9 @@ def send_history(history: History, target: Target) -> None:
         say(
             f"Also sent {counted(history.rejects.height, 'invalid row')}, which the worker will count as rejected:"
         )
-        for source, line, _, _, detail in history.rejects.head(_REJECTS_SHOWN).rows():
+        for source, line, detail in (
+            history.rejects.select("source", "line", "detail").head(_REJECTS_SHOWN).rows()
+        ):
             say(f"  {source}:{line}: {detail}")
 
 

@@ -1,31 +1,23 @@
-"""The embedded worker's journal, in SQLite."""
+"""The embedded worker's journal and dead letters, in SQLite."""
 
 import contextlib
 import sqlite3
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from scorer.errors import ScorerError, UnavailableError
+from scorer.streams.arrivals import HTTP_SOURCE
+from scorer.streams.dead_letters import DeadLetter
+from scorer.streams.embedded.tables import FORMAT_VERSION, create, upgrade_version_1
 
-FORMAT_VERSION = 1
 FILE_NAME = "scorer.sqlite"
 REJECT_BYTES_KEPT = 64 * 2**20
-
-_SCHEMA = f"""
-PRAGMA auto_vacuum = FULL;
-BEGIN;
-CREATE TABLE journal (id INTEGER PRIMARY KEY, in_snapshot INTEGER NOT NULL, batch BLOB NOT NULL);
-CREATE TABLE identity AS SELECT lower(hex(randomblob(8))) AS id;
-CREATE TABLE arrivals (next_offset INTEGER NOT NULL, latest_ms INTEGER NOT NULL);
-INSERT INTO arrivals VALUES (0, 0);
--- `position` counts the bytes of all rejects so far, so that the oldest can be dropped by size.
-CREATE TABLE rejected (
-    position INTEGER PRIMARY KEY, kind TEXT, received_at INTEGER, reason TEXT, detail TEXT, record BLOB
-);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+_LETTERS_PER_PAGE = 256
+_PROBE_BYTES = 2**18
+_LETTER = [name for name in DeadLetter.__struct_fields__ if name not in ("source", "partition")]
+_LETTER_COLUMNS = ", ".join(f'"{name}"' for name in _LETTER)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class LocalStore:
@@ -35,25 +27,27 @@ class LocalStore:
         self._path = folder / FILE_NAME
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._path.exists():
+                create(self._path)
+            if not self._path.stat().st_size:  # SQLite would take it for a new database.
+                raise self.damaged("it is empty")
             self._db = sqlite3.connect(self._path, timeout=0.5, check_same_thread=False)
-            self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;")
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise ScorerError(
-                    f"{self._path} has format {version}, and this release reads up to {FORMAT_VERSION}. "
-                    "Upgrade the scorer."
-                )
-            if version == 0:
-                self._db.executescript(_SCHEMA)
-            self._db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; BEGIN EXCLUSIVE; COMMIT;"
-            )
+            self._open()
         except (OSError, sqlite3.Error) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
                 raise ScorerError(
                     f"{folder} is in use by another worker. Stop it, or choose another --data-dir."
                 ) from error
+            if code in _DAMAGE:
+                raise self.damaged(error) from error
             raise ScorerError(f"Cannot open {self._path}: {error}.") from error
+
+    def damaged(self, cause: object) -> ScorerError:
+        return ScorerError(
+            f"{self._path} is damaged: {cause}. Restore a backup: put back a copy of the folder, "
+            "or move this one away, start the worker and `scorer send` it an export."
+        )
 
     def identity(self) -> str:
         """Return a name that was drawn when the store was made, and so stays with it if it is moved."""
@@ -64,32 +58,79 @@ class LocalStore:
         return next_offset, latest_ms
 
     def batches(self) -> Iterator[tuple[bool, bytes]]:
-        yield from self._db.execute("SELECT in_snapshot, batch FROM journal ORDER BY id")
+        rows = self._db.execute("SELECT in_snapshot, batch, checksum FROM journal ORDER BY id")
+        for in_snapshot, batch, checksum in rows:
+            if checksum is not None and checksum != zlib.crc32(batch):
+                raise self.damaged("a batch of events fails its checksum")
+            yield in_snapshot, batch
+
+    def dead_letters(self, after: int) -> dict[int, DeadLetter]:
+        """Return the next few, by their positions."""
+        rows = self._db.execute(
+            f"SELECT position, {_LETTER_COLUMNS} FROM rejected WHERE position > ? ORDER BY position LIMIT ?",
+            (after, _LETTERS_PER_PAGE),
+        )
+        return {
+            position: DeadLetter(source=HTTP_SOURCE, partition=0, **dict(zip(_LETTER, row, strict=True)))
+            for position, *row in rows
+        }
 
     def append(
-        self,
-        batches: list[bytes],
-        kind: str,
-        rejects: Iterable[tuple[dict[str, Any], bytes]],
-        arrivals: tuple[int, int],
+        self, batches: Sequence[bytes], letters: Sequence[DeadLetter], arrivals: tuple[int, int]
     ) -> None:
         with self._transaction():
-            self._db.executemany("INSERT INTO journal (in_snapshot, batch) VALUES (0, ?)", zip(batches))
+            self._insert(batches, in_snapshot=False)
             self._db.execute("UPDATE arrivals SET next_offset = ?, latest_ms = ?", arrivals)
-            (position,) = self._db.execute("SELECT coalesce(max(position), 0) FROM rejected").fetchone()
-            for reject, record in rejects:
-                position += len(record) + len(reject["detail"])
-                row = (position, kind, reject["received_at"], reject["reason"], reject["detail"], record)
-                self._db.execute("INSERT INTO rejected VALUES (?, ?, ?, ?, ?, ?)", row)
-            self._db.execute("DELETE FROM rejected WHERE position < ?", [position - REJECT_BYTES_KEPT])
+            if letters:
+                self._keep(letters)
 
     def replace(self, snapshot: list[bytes]) -> None:
         with self._transaction():
             self._db.execute("DELETE FROM journal")
-            self._db.executemany("INSERT INTO journal (in_snapshot, batch) VALUES (1, ?)", zip(snapshot))
+            self._insert(snapshot, in_snapshot=True)
+
+    def probe(self) -> None:
+        """Raise unless there is room to write."""
+        with self._transaction():
+            self._db.execute("CREATE TABLE IF NOT EXISTS probe AS SELECT randomblob(?)", [_PROBE_BYTES])
+        with self._transaction():
+            self._db.execute("DROP TABLE probe")
 
     def close(self) -> None:
         self._db.close()
+
+    def _open(self) -> None:
+        self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;")
+        (version,) = self._db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise ScorerError(
+                f"{self._path} has format {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade the scorer."
+            )
+        if version < 1:
+            raise self.damaged("it holds no store of the scorer's")
+        (verdict,) = self._db.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise self.damaged(" ".join(verdict.split()))
+        self._db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; BEGIN EXCLUSIVE; COMMIT;"
+        )
+        if version == 1:
+            upgrade_version_1(self._db)
+
+    def _insert(self, batches: Sequence[bytes], in_snapshot: bool) -> None:
+        self._db.executemany(
+            "INSERT INTO journal (in_snapshot, batch, checksum) VALUES (?, ?, ?)",
+            ((in_snapshot, batch, zlib.crc32(batch)) for batch in batches),
+        )
+
+    def _keep(self, letters: Sequence[DeadLetter]) -> None:
+        insert = f"INSERT INTO rejected (position, {_LETTER_COLUMNS}) VALUES (?{', ?' * len(_LETTER)})"
+        (position,) = self._db.execute("SELECT coalesce(max(position), 0) FROM rejected").fetchone()
+        for letter in letters:
+            position += len(letter.record) + len(letter.detail)
+            self._db.execute(insert, (position, *(getattr(letter, name) for name in _LETTER)))
+        self._db.execute("DELETE FROM rejected WHERE position < ?", [position - REJECT_BYTES_KEPT])
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -1,19 +1,21 @@
 """The embedded worker: one shard, behind a journal on local disk."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncGenerator, Sequence
 
 from scorer.errors import UnavailableError
-from scorer.scoring.events.decode import check_records
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.events.validate import Checked
 from scorer.streams import batches
 from scorer.streams.arrivals import HTTP_SOURCE, Arrivals
+from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.embedded.local_store import LocalStore
 from scorer.streams.engine import Engine
 from scorer.streams.holdings import LEAD_SHARD
-from scorer.streams.rejects import encode_rejects, with_records
+from scorer.streams.writes import Writes, writes_of
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +23,17 @@ log = logging.getLogger(__name__)
 class EmbeddedWorker:
     mode = "embedded"
 
-    def __init__(self, store: LocalStore, engine: Engine, field_paths: Mapping[str, str]) -> None:
-        self._store, self._engine, self._field_paths = store, engine, field_paths
-        self._arrivals = Arrivals(0, *self._store.arrivals())
+    def __init__(self, store: LocalStore, engine: Engine, decoder: Decoder) -> None:
+        self._store, self._engine, self._vitals = store, engine, engine.vitals
+        if isinstance(decoder, dict):
+            decoder = Decoder({name: (path,) for name, path in decoder.items()})
+        self.decoder = decoder
+        self.arrivals = Arrivals(0, *self._store.arrivals())
         self._origin = f"data folder {store.identity()}"
         self._turn = asyncio.Lock()
         self._applied: asyncio.Future[list[None]] = asyncio.gather()
         self._snapshot_weight = self._tail_weight = 0
+        self._vitals.disk_writable = True
 
     def peers(self) -> list[str]:
         return []
@@ -36,47 +42,101 @@ class EmbeddedWorker:
         return self._origin
 
     async def submit(self, kind: Kind, values: Sequence[bytes]) -> Checked:
-        if not self._engine.vitals.ready:
-            raise UnavailableError("The worker is starting. Send the events again shortly.")
+        self._require_ready()
+        await self.decoder.learn(values)
         # What reaches the disk must reach the book too, even if the caller stops waiting.
         return await asyncio.shield(self._submit(kind, values))
 
+    async def append(self, writes: Writes) -> None:
+        self._require_ready()
+        await asyncio.shield(self._append(writes))
+
+    async def source_ends(self) -> dict[Kind, list[int]]:
+        return {}
+
+    async def dead_letters(self) -> AsyncGenerator[DeadLetter]:
+        self._require_ready()
+        position, end = 0, self.arrivals.next_offset
+        while True:
+            async with self._turn:
+                letters = await asyncio.to_thread(self._store.dead_letters, position)
+            if not letters:
+                return
+            for letter in letters.values():
+                if letter.offset >= end:
+                    return
+                yield letter
+            position = max(letters)
+
     async def run(self) -> None:
-        for in_snapshot, batch in self._store.batches():
-            self._snapshot_weight += len(batch) if in_snapshot else 0
-            self._tail_weight += 0 if in_snapshot else batches.weight(batch)
-            await self._engine.apply(batch)
+        await self._recover()
         self._engine.serve(frozenset({LEAD_SHARD}))
-        self._engine.vitals.ready = True
+        self._vitals.ready = True
         while True:
             await asyncio.sleep(1)
             await self._applied  # If the book has missed what the disk holds, only a restart mends it.
-            if batches.snapshot_is_due(self._tail_weight, self._snapshot_weight):
+            if not self._vitals.disk_writable:
+                await self._probe()
+            elif batches.snapshot_is_due(self._tail_weight, self._snapshot_weight):
                 await self._compact()
 
     async def close(self) -> None:
         async with self._turn:
             self._store.close()
 
+    def _require_ready(self) -> None:
+        if not self._vitals.ready:
+            raise UnavailableError("The worker is starting. Try again shortly.")
+
+    async def _recover(self) -> None:
+        for in_snapshot, batch in self._store.batches():
+            self._snapshot_weight += len(batch) if in_snapshot else 0
+            self._tail_weight += 0 if in_snapshot else batches.weight(batch)
+            await self._engine.apply(batch)
+
     async def _submit(self, kind: Kind, values: Sequence[bytes]) -> Checked:
+        def check_and_store() -> tuple[Checked, list[bytes]]:
+            checked = self.decoder.check(kind, values, places, self.arrivals.latest_ms)
+            return checked, self._store_writes(writes_of(kind, HTTP_SOURCE, checked, shard_count=1))
+
         async with self._turn:
-            checked, written = await asyncio.to_thread(self._write, kind, values)
-            self._tail_weight += sum(map(batches.weight, written))
-            # The reply waits for the disk alone. A later read is queued behind this work, and so sees it.
-            await self._applied
-            self._applied = asyncio.gather(*map(self._engine.apply, written))
-        self._engine.vitals.count(kind, checked)
+            places = self.arrivals.place(len(values))
+            checked, stored = await asyncio.to_thread(check_and_store)
+            await self._apply(stored)
+        self._vitals.count(kind, checked)
         return checked
 
-    def _write(self, kind: Kind, values: Sequence[bytes]) -> tuple[Checked, list[bytes]]:
-        arrivals = self._arrivals
-        places = arrivals.place(len(values))
-        checked = events, rejects = check_records(kind, values, places, self._field_paths, arrivals.latest_ms)
-        written = [*batches.encode_events(kind, events), *encode_rejects(kind, HTTP_SOURCE, rejects)]
-        self._store.append(
-            written, kind, with_records(rejects, values, places), (arrivals.next_offset, arrivals.latest_ms)
-        )
-        return checked, written
+    async def _append(self, writes: Writes) -> None:
+        async with self._turn:
+            await self._apply(await asyncio.to_thread(self._store_writes, writes))
+
+    def _store_writes(self, writes: Writes) -> list[bytes]:
+        stored = [*(batch for _, batch in writes.batches), *writes.counts]
+        try:
+            self._store.append(
+                stored, writes.dead_letters, (self.arrivals.next_offset, self.arrivals.latest_ms)
+            )
+        except UnavailableError as error:
+            self._vitals.write_failures += 1
+            if self._vitals.disk_writable:
+                log.error(f"Writes are being refused. {error}")
+            self._vitals.disk_writable = False
+            raise
+        return stored
+
+    async def _apply(self, stored: list[bytes]) -> None:
+        """The reply waits for the disk alone. A later read is queued behind this work, and so sees it."""
+        self._tail_weight += sum(map(batches.weight, stored))
+        await self._applied
+        self._applied = asyncio.gather(*map(self._engine.apply, stored))
+
+    async def _probe(self) -> None:
+        """A producer that has given up would otherwise leave the alert on for ever."""
+        async with self._turn:
+            with contextlib.suppress(UnavailableError):
+                await asyncio.to_thread(self._store.probe)
+                self._vitals.disk_writable = True
+                log.info("The disk takes writes again.")
 
     async def _compact(self) -> None:
         """Replace the journal with the distinct events, so that repeats take no room."""
