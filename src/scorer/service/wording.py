@@ -9,14 +9,15 @@ Json = dict[str, Any]
 
 ABSENT = "\N{EN DASH}"
 ALL_CLEAR = "No alarm is raised, and nothing needs attention."
-KINDS = {"probability": "Probability forecasts", "label": "Label-only picks"}
+KINDS = FORMS = {"probability": "Probability forecasts", "label": "Label-only picks"}
 STATES = {
     "scored": "Counted in the scores",
     "pending": "The match has no outcome yet",
     "void": "The match was cancelled, abandoned or awarded",
-    "late": "Made after kickoff",
+    "late": "Made or edited after kickoff, or after the result was known",
     "superseded": "Replaced by the model's later prediction",
-    "mismatched": "Home and away are the other way round from the result",
+    "mismatched": "The result has home and away the other way round, or is of another match",
+    "retracted": "Taken back by an operator",
 }
 CAUSES = {
     "home_too_low": "home wins come more often than forecast",

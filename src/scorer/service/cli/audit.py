@@ -2,22 +2,17 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 import click
-lazy import orjson
 
 from scorer.errors import ScorerError
 from scorer.scoring.rules import Rules, Window
 from scorer.service.cli.options import option, rule_options
 from scorer.service.cli.source_options import source_options
 lazy from scorer.service.audit.history import audit_history
-lazy from scorer.service.audit.provenance import source_name
-lazy from scorer.service.audit.sections import audit_sections
-lazy from scorer.service.reports.html import render_html
-lazy from scorer.service.reports.text import render_text
+lazy from scorer.service.audit.render import render
 lazy from scorer.service.sources import SourceRequest, read_history
-lazy from scorer.service.wording import listed, printable, scope
+lazy from scorer.service.wording import printable
 
 _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
 
@@ -75,13 +70,13 @@ def audit(
     history = read_history(request, time.time_ns() // 1_000_000)
     document = audit_history(history, rules, window, market, compare)
     if output:
-        rendered = _render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
+        rendered = render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
         try:
             output.write_bytes(rendered)
         except OSError as error:
             raise ScorerError(f"Can't write {output}: {error.strerror}.") from error
     else:
-        click.echo(_render(document, form or "text", to_stdout=True), nl=False)
+        click.echo(render(document, form or "text", to_stdout=True), nl=False)
     if check:
         reasons = document["audit"]["check"]["reasons"]
         for reason in reasons:
@@ -89,21 +84,3 @@ def audit(
         if reasons:
             raise SystemExit(1)
         click.echo("Check passed: no draw floor is missed and no drift is firing.", err=True)
-
-
-def _render(document: dict[str, Any], form: str, to_stdout: bool) -> bytes:
-    """Each format imports its own library, which takes longer than scoring a season."""
-    if form == "json":
-        return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-
-    title = f"Audit of {listed([*map(source_name, document['audit']['columns'])], 2)}"
-    parts = {
-        "title": title,
-        "subtitle": scope(document),
-        "findings": document["findings"],
-        "sections": audit_sections(document),
-    }
-    if form == "html":
-        return render_html("audit.html", **parts).encode()
-
-    return render_text(**parts, to_stdout=to_stdout).encode()
