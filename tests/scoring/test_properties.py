@@ -4,6 +4,8 @@ import json
 import random
 from itertools import pairwise
 
+import numpy as np
+import polars as pl
 import pytest
 
 from tests.support.books import Scorer
@@ -66,7 +68,7 @@ def test_histories_that_fill_every_window_and_raise_both_alarms(seed, order):
 
     recount = follow(deliveries(records, order, 10, random.Random(seed)), (*WINDOWS, "last130"))
 
-    assert {row.state for row in recount.rows} == set(STATES)
+    assert {row.state for row in recount.rows} == set(STATES) - {"retracted"}
     cards = recount.report()["models"]
     assert cards["draw-blind"]["n"] > 500
     assert [cards[model]["draw_floor"]["state"] for model in ("honest", "draw-blind", "tipster")] == [
@@ -74,6 +76,41 @@ def test_histories_that_fill_every_window_and_raise_both_alarms(seed, order):
         *["breached"] * 2,
     ]
     assert [cards[model]["drift"]["cause"] for model in ("honest", "swapped")] == [None, "sides_swapped"]
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("seed", range(3))
+def test_an_operators_actions_in_any_order(order, seed):
+    feed = Feed(seed, per_day=2, mess=0.2)
+    records = feed.take(30)
+
+    recount = follow(
+        deliveries([*records, *feed.mistakes(records, 14)], order, 12, random.Random(seed)), ("7d", "all")
+    )
+
+    assert recount.retracted
+    assert any(row.match_id != row.event.match_id for row in recount.rows)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("way", ["snapshot", "export"])
+def test_a_book_is_rebuilt_from_its_own_events(seed, way):
+    feed = Feed(seed, per_day=2, mess=0.2)
+    records = feed.take(60)
+    records += feed.mistakes(records, 14)
+    settlement, rebuilt = Scorer(records).book.settlement, Scorer()
+
+    for kind in ("prediction", "result"):
+        if way == "snapshot":
+            events = settlement.deliveries(kind, np.arange(len(settlement.store(kind))))
+        else:  # Only the order and the times of receipt survive an export.
+            events = settlement.exported(kind).frame()
+            events = events.with_columns(partition=pl.lit(7, pl.Int32), offset=pl.int_range(pl.len()))
+        rebuilt.book.add(kind, events)
+    rebuilt.book.act(settlement.actions.values())
+
+    valid = [record for record in records if record.kind == "action" or verdict(record)]
+    assert_same(rebuilt.report(), Recount(valid).report())
 
 
 def test_corrections_that_reach_far_back_one_at_a_time():

@@ -1,17 +1,19 @@
 """The product's scoring core, driven with the same raw records as the recount."""
 
+import msgspec
 import polars as pl
 
 from scorer.scoring.book import Book
 from scorer.scoring.documents.report import part, report
-from scorer.scoring.events.decode import check_records
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.schema import PLACE
 from scorer.scoring.rules import Rules
+from scorer.scoring.settlement.actions import Action
 
 
 def check(kind, records):
     places = pl.DataFrame([record.place for record in records], schema=PLACE, orient="row")
-    return check_records(kind, [record.value for record in records], places, {}, now_ms=0)
+    return Decoder().check(kind, [record.value for record in records], places, now_ms=0)
 
 
 class Scorer:
@@ -23,9 +25,13 @@ class Scorer:
 
     def add(self, records):
         for kind in dict.fromkeys(record.kind for record in records):
-            events, rejects = check(kind, [record for record in records if record.kind == kind])
-            self.book.add(kind, events)
-            self.rejected.update((kind, *place) for place in rejects.select(*PLACE).rows())
+            own = [record for record in records if record.kind == kind]
+            if kind == "action":
+                self.book.act(msgspec.json.decode(record.value, type=Action) for record in own)
+                continue
+            checked = check(kind, own)
+            self.book.add(kind, checked.events)
+            self.rejected.update((kind, *place) for place in checked.rejects.select(*PLACE).rows())
 
     def report(self, window="all"):
         return report([part(self.book, window)], self.rules, rejected=len(self.rejected))

@@ -86,6 +86,36 @@ class Feed:
         ]
         return sorted(records, key=lambda record: record.place)
 
+    def mistakes(self, records, count):
+        """What an operator might do about these records, at any time among them."""
+        times, ids = (
+            [record.received_at for record in records],
+            [str(past[0]["match_id"]) for past in self.past],
+        )
+        actions = []
+        for _ in range(count):
+            at, model = self.random.choice(times), self.random.choice(self.models)
+            one, other, third = self.random.choices(ids[-12:], k=3)
+            retractions = [action["id"] for action in actions if action["action"] == "retraction"]
+            action = self.pick(
+                {"action": "retraction", "model": model, "received_from": at - 5 * DAY},
+                {"action": "retraction", "match_id": one},
+                {"action": "retraction", "match_id": one, "kind": "result"},
+                {"action": "retraction", "received_from": at - 2 * DAY, "received_until": at - DAY},
+                {
+                    "action": "retraction",
+                    "model": model,
+                    "source_ends": {"prediction": [self.offset // 2] * 2},
+                },
+                {"action": "undo", "retraction": self.random.choice(retractions or ["unknown"])},
+                {"action": "alias", "same_as": {one: other, other: third}},
+                {"action": "alias", "same_as": {one: self.pick(one, "no-event-has-it")}},
+                {"action": "reset", "model": model},
+                {"action": "reset", "model": model, "since": at - 9 * DAY},
+            )
+            actions.append(action | {"id": f"{self.random.getrandbits(32):x}", "at": at})
+        return [self.placed("action", json.dumps(action).encode(), action["at"]) for action in actions]
+
     def match(self):
         self.matches += 1
         kickoff = START + self.matches // self.per_day * DAY + self.pick(0, 12, 15, 15, 23) * HOUR
@@ -122,6 +152,12 @@ class Feed:
             fields |= {
                 "home_team": fixture["away_team"].upper(),
                 "away_team": fixture["home_team"].replace(" ", ""),
+            }
+        if self.sometimes(0.2):
+            fields |= {
+                "home_team": "Boca",
+                "away_team": "River",
+                "kickoff": kickoff + self.pick(1, 4, -80) * DAY,
             }
         belief = MODELS.get(model, MODELS["honest"])(truth)
         labels_only = model == "tipster" or (model == "migrating" and self.pick(True, False))

@@ -8,10 +8,12 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
-from tests.support.verdicts import DAY, OUTCOMES, VOID, Prediction, verdict
+from tests.support.recount_events import Events
+from tests.support.verdicts import DAY, OUTCOMES, VOID, Prediction
 
-STATES = ("scored", "pending", "void", "late", "superseded", "mismatched")
+STATES = ("scored", "pending", "void", "late", "superseded", "mismatched", "retracted")
 FLOOR_STATES = ("too_few", "ok", "below", "breached")
 DRAW = frozenset([1])
 
@@ -22,6 +24,8 @@ class Match:
     outcome: int | None = None
     time: int | None = None
     reported_at: int | None = None
+    known_at: int | None = None
+    returned: bool = False
     kickoff: tuple | None = None
     competition: str | None = None
     teams: tuple | None = None
@@ -31,9 +35,9 @@ class Match:
 class Row:
     """A distinct prediction beside its match."""
 
-    def __init__(self, event: Prediction, place, match):
-        self.model, self.match_id, self.predicted_at = event.model, event.match_id, event.predicted_at
-        self.order = (lowest_if_absent(event.predicted_at), place)
+    def __init__(self, event: Prediction, match_id, places, match, reset):
+        self.model, self.match_id, self.predicted_at = event.model, match_id, event.predicted_at
+        self.event, self.received, self.replaces = event, places[0][0], False
         self.y, self.time = match.outcome, match.time
         self.competition = match.competition or event.competition or "unknown"
         self.kind = "probability" if event.probabilities else "label"
@@ -43,40 +47,74 @@ class Row:
         odds = event.odds or match.odds
         self.market = odds and [1 / price / sum(1 / other for other in odds) for price in odds]
         kickoff = match.kickoff or event.kickoff
-        self.made = first(
-            event.predicted_at, None if self.y is None else self.time, kickoff and kickoff[0], place[0]
+        self.starts = first(None if self.y is None else self.time, kickoff and kickoff[0])
+        self.made = first(event.predicted_at, min(self.received, first(self.starts, math.inf)))
+        self.watched = not reset or (
+            self.made >= reset["since"] if "since" in reset else self.received > reset["at"]
         )
-        deadline = kickoff[1] if kickoff else match.reported_at
+        deadline = first(kickoff and kickoff[1], match.reported_at, match.known_at)
+        closes = math.inf if self.y is None else min(deadline, match.known_at)
+        self.in_time = self.received <= closes
+        place = places[0] if self.in_time and places[-1][0] > closes else places[-1]
+        self.order = (lowest_if_absent(event.predicted_at), place)
         if match.void:
             self.state = "void"
         elif match.outcome is None:
             self.state = "pending"
-        elif None not in (event.predicted_at, deadline) and event.predicted_at > deadline:
+        elif is_another_match(event, match):
+            self.state = "mismatched"
+        elif event.predicted_at is not None and event.predicted_at > deadline:
             self.state = "late"
         elif match.teams and all(event.teams) and squeezed(event.teams) == squeezed(match.teams)[::-1]:
             self.state = "mismatched"
         else:
             self.state = "superseded"  # Until it proves to be its model's latest.
 
+    @property
+    def recency(self):
+        if self.predicted_at is not None or self.starts == self.made:
+            return self.made, False, 0
+        hours_ahead = 0 if self.starts is None else self.starts // 3_600_000 - self.made // 3_600_000
+        return self.made, self.replaces, hours_ahead
+
+    def edits(self, stood):
+        if self.in_time or (self.event.probabilities, self.event.label) == (
+            stood.event.probabilities,
+            stood.event.label,
+        ):
+            return False
+        if self.predicted_at is None:
+            return True
+        return (
+            self.predicted_at <= stood.received
+            if stood.predicted_at is None
+            else self.predicted_at == stood.predicted_at
+        )
+
 
 class Recount:
     def __init__(self, records, draw_floor=None, label_ratio=0.4, probability_ratio=0.6):
         self.report = cache(self.report)  # Tests ask again and again while they wait for a worker.
         self.fixed_floor, self.ratios = draw_floor, {"label": label_ratio, "probability": probability_ratio}
-        records = sorted({record for record in records if record.value is not None}, key=lambda r: r.place)
-        self.rejected = [record for record in records if verdict(record) is None]
-        places = {verdict(record): record.place for record in records if verdict(record)}
-        results = grouped((e for e in places if not isinstance(e, Prediction)), lambda e: e.match_id)
-        matches = {match_id: settle(events, places) for match_id, events in results.items()}
+        events = Events(records)
+        self.rejected, self.retracted, places = events.rejected, events.retracted, events.places
+        results = grouped((e for e in places if not isinstance(e, Prediction)), events.match_of)
+        self.matches = matches = {match_id: settle(own, places) for match_id, own in results.items()}
         self.rows = [
-            Row(e, at, matches.get(e.match_id, Match()))
+            Row(
+                e,
+                events.match_of(e),
+                at,
+                matches.get(events.match_of(e), Match()),
+                events.resets.get(e.model),
+            )
             for e, at in places.items()
             if isinstance(e, Prediction)
         ]
         eligible = grouped(
             (r for r in self.rows if r.state in ("pending", "superseded")), lambda r: (r.model, r.match_id)
         )
-        self.current = [max(rows, key=lambda row: row.order) for rows in eligible.values()]
+        self.current = [latest(rows) for rows in eligible.values()]
         self.scored = [row for row in self.current if row.state != "pending"]
         for row in self.scored:
             row.state = "scored"
@@ -103,7 +141,7 @@ class Recount:
             floor = self.floor(own[1] if window == "all" else own[0])
             return scores(own[0]) | {"draw_floor": floor, "drift": drift(own[2])}
 
-        states = Counter(row.state for row in self.rows)
+        states = Counter(row.state for row in self.rows) + Counter(retracted=len(self.retracted))
         untimed = sum(row.predicted_at is None for row in self.scored)
         return {
             "accounting": {s: states[s] for s in STATES}
@@ -148,19 +186,39 @@ class Recount:
         return {"draw_floor": floor, "drift": drift([row for row in self.scored if row.model in models])}
 
 
+def latest(rows):
+    """Choose among a model's predictions for one match, and call its edits late."""
+    if stood := max((row for row in rows if row.in_time), key=lambda row: row.order, default=None):
+        for row in rows:
+            row.state = "late" if row.edits(stood) else row.state
+    winner = max((row for row in rows if row.state != "late"), key=lambda row: row.order)
+    winner.replaces = len(rows) > 1
+    return winner
+
+
+def is_another_match(event, match):
+    if not (event.kickoff and match.kickoff and match.teams and all(event.teams)):
+        return False
+    alike = any(a in b or b in a for a in squeezed(event.teams) for b in squeezed(match.teams))
+    return not alike and abs(event.kickoff[0] // DAY - match.kickoff[0] // DAY) > 3
+
+
 def settle(results, places):
-    def rank(result):
+    def rank(result, receipt=0):
         order = map(lowest_if_absent, (result.revision, result.reported_at))
-        return result.status not in ("scheduled", "live"), *order, places[result]
+        return result.status not in ("scheduled", "live"), *order, places[result][receipt]
 
     ranked = sorted(results, key=rank, reverse=True)
     top = ranked[0]
     kickoff = first(*(result.kickoff for result in ranked))
+    finished = takewhile(lambda result: result.outcome is not None, ranked)
     return Match(
         void=top.status in VOID,
         outcome=top.outcome,
-        time=first(kickoff and kickoff[0], top.reported_at, places[top][0]),
+        time=first(kickoff and kickoff[0], top.reported_at, places[top][0][0]),
         reported_at=top.reported_at,
+        known_at=min((places[result][0][0] for result in finished), default=None),
+        returned=max(results, key=lambda result: rank(result, -1)).outcome != top.outcome,
         kickoff=kickoff,
         competition=first(*(result.competition for result in ranked)),
         teams=first(*(result.teams for result in ranked if all(result.teams))),

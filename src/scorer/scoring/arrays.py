@@ -1,7 +1,7 @@
 """Growable containers over NumPy. They know nothing about football."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,17 @@ class Columns:
         held, self.size = self.size, size
         for name, array in self._arrays.items():
             self._arrays[name] = self._extended(name, array, held)
+
+    def clear(self, names: Iterable[str], rows: Array) -> None:
+        for name in self._arrays.keys() & names:
+            self[name][rows] = self._layout[name][1]
+
+    def compact(self, start: int, kept: Array) -> None:
+        """From `start` on, keep only the marked rows."""
+        size = start + int(kept.sum())
+        for name in self._arrays:
+            self[name][start:size] = self[name][start:][kept]
+        self.size = size
 
     def _extended(self, name: str, array: Array, held: int) -> Array:
         if self.size > len(array):
@@ -157,18 +168,28 @@ def positions_within(counts: Array) -> Array:
 
 def order_by(*keys: Array) -> Array:
     """Return the order that sorts by the first key, then the second, and so on."""
-    spans = [
-        int(key.max()) - int(key.min()) + 1 if key.dtype.kind == "i" and len(key) else 2**63 for key in keys
-    ]
-    if math.prod(spans) < 2**63:
-        # Keys that fit in one integer sort five times faster.
-        packed = np.zeros(len(keys[0]), np.int64)
-        for key, span in zip(keys, spans, strict=True):
-            packed *= span
-            packed += key - key.min()
-        return packed.argsort()
+    if len(keys[0]) and all(key.dtype.kind in "ib" for key in keys):
+        narrow = [_from_zero(key) for key in keys]
+        spans = [int(key.max()) + 1 for key in narrow]
+        if math.prod(spans) < 2**63:
+            # Keys that fit in one integer sort five times faster.
+            packed = np.zeros(len(keys[0]), np.int64)
+            for key, span in zip(narrow, spans, strict=True):
+                packed *= span
+                packed += key.view(np.int64)
+            return packed.argsort()
     frame = pl.DataFrame({str(index): key for index, key in enumerate(keys)})
     return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy().astype(np.intp)
+
+
+def _from_zero(key: Array) -> Array:
+    """Keep the order of integers, but make them as small as a shift and a subtraction can."""
+    distances: Array = np.subtract(key, key.min(), dtype=np.int64).view(np.uint64)
+    bits = int(np.bitwise_or.reduce(distances))
+    lowest_bit = (bits & -bits).bit_length() - 1
+    if lowest_bit > 0:
+        distances >>= lowest_bit
+    return distances
 
 
 def batches(sizes: Array, limit: int = BATCH_ROWS) -> Iterator[slice]:

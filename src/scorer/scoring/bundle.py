@@ -9,7 +9,7 @@ import polars as pl
 
 from scorer.errors import ScorerError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Version 1 has no actions, and is read as it is.
 _MAGIC = b"SCOR"
 _PREFIX = struct.Struct("<4sHI")  # Magic, version, and the length of the JSON.
 

@@ -60,7 +60,7 @@ def matches(settlement: Settlement, among: Array) -> pl.DataFrame:
     known = among[settlement.matches["decider"].take(among) >= 0]
 
     def of(name: str) -> Array:
-        return settlement.matches[name].take(known)
+        return settlement.matches.take(name, known)
 
     market = scores.implied_probabilities(np.stack([of(name) for name in fields.ODDS]))
     return pl.DataFrame(

@@ -15,6 +15,10 @@ _CONTAINS = (np.arange(8)[:, None] >> np.arange(3) & 1).astype(bool)
 NAMED_BY = _CONTAINS & (np.arange(8) != ALL_THREE)[:, None]
 _EVEN_SPLIT = _CONTAINS / np.maximum(_CONTAINS.sum(axis=1, keepdims=True), 1)
 
+_HOUR_MS = 3_600_000
+_TIE_BITS = 18
+_LAST_ORDERED_MS = 2**43 - 1  # The year 2248.
+
 
 class Rows:
     """Each attribute is computed on first use. Vectors have the shape (3, n)."""
@@ -30,7 +34,7 @@ class Rows:
         return self.settlement.predictions.take(name, self.index)
 
     def of_match(self, name: str) -> Array:
-        return self.settlement.matches[name].take(self.match)
+        return self.settlement.matches.take(name, self.match)
 
     @cached_property
     def match(self) -> Array:
@@ -71,16 +75,58 @@ class Rows:
         return named
 
     @cached_property
+    def joined(self) -> Array:
+        return self.settlement.rows["joined"].take(self.index)
+
+    @cached_property
+    def deadline(self) -> Array:
+        return self.settlement.deadlines(self.index)
+
+    @cached_property
+    def received_at(self) -> Array:
+        return self.settlement.predictions.received_at(self.index)
+
+    @cached_property
+    def kickoff(self) -> Array:
+        """The match's time if its results give one, else the prediction's own kickoff."""
+        dated = (self.of_match("state") == SCORED) | (self.of_match("deadline") != NO_TIME)
+        return np.where(dated, self.of_match("time"), self.sent("kickoff"))
+
+    @cached_property
     def made_at(self) -> Array:
-        """Tell when each prediction was made: as it says, else at its match's time or kickoff, else on receipt."""
+        """Tell when each prediction was made: as it says, else on receipt or at kickoff, whichever came first."""
         made = self.sent("predicted_at")
         untimed = Rows(self.settlement, self.index[made == NO_TIME])
-        dated = (untimed.of_match("state") == SCORED) | (untimed.of_match("deadline") != NO_TIME)
-        own = np.where(
-            untimed.sent("kickoff") == NO_TIME, untimed.sent("received_at"), untimed.sent("kickoff")
+        times = untimed.received_at, untimed.kickoff
+        made[made == NO_TIME] = np.where(
+            np.minimum(*times) == NO_TIME, np.maximum(*times), np.minimum(*times)
         )
-        made[made == NO_TIME] = np.where(dated, untimed.of_match("time"), own)
         return made
+
+    @cached_property
+    def recency(self) -> Array:
+        """A key that sorts by `made_at`. Upcoming rows that came together sort by kickoff, replacements last."""
+        made = self.made_at
+        key: Array = np.minimum(made, _LAST_ORDERED_MS) << _TIE_BITS + 1
+        key[made == NO_TIME] = NO_TIME
+        upcoming = np.flatnonzero((self.sent("predicted_at") == NO_TIME) & (made != NO_TIME))
+        rows = Rows(self.settlement, self.index.take(upcoming))
+        hours_ahead = np.clip(rows.kickoff // _HOUR_MS - made.take(upcoming) // _HOUR_MS, 0, 2**_TIE_BITS - 1)
+        replaces = self.settlement.rows["replaces"].take(rows.index) & (rows.kickoff != made.take(upcoming))
+        key[upcoming] += replaces * 2**_TIE_BITS + hours_ahead
+        return key
+
+    @cached_property
+    def watched(self) -> Array:
+        """Mark the rows that the alarms heed: all but those from before their model's reset."""
+        watched = np.ones(len(self), bool)
+        for name, reset in self.settlement.resets.items():
+            theirs = np.flatnonzero(self.model == self.settlement.models.ids.get(name, -1))
+            rows = Rows(self.settlement, self.index.take(theirs))
+            watched[theirs] = (
+                rows.received_at > reset.at if reset.since is None else rows.made_at >= reset.since
+            )
+        return watched
 
     @cached_property
     def _probabilities(self) -> Array:

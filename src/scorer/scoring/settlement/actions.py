@@ -39,7 +39,7 @@ class Reset(_Action, frozen=True, kw_only=True):
     """A model's alarms heed only what it has predicted since. Its latest reset is the one that holds."""
 
     model: str
-    since: int
+    since: int | None = None  # Without it, they heed what is received after `at`.
 
 
 type Action = Retraction | Undo | Alias | Reset

@@ -1,103 +1,97 @@
-"""The settlement rules: what each match's results decide, and so the state of each prediction."""
+"""The events and actions, and all that the rules make of them."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
-from scorer.scoring.arrays import Array, Columns, Names, batches, distinct, order_by, ratio, run_starts
+from scorer.scoring.arrays import Array, Columns, Names, batches, distinct, ratio
 from scorer.scoring.events import fields
-from scorer.scoring.events.fields import (
-    DAY_MS,
-    DRAW,
-    LATE,
-    MISMATCHED,
-    ODDS,
-    PENDING,
-    SCORED,
-    SUPERSEDED,
-    TEAMS,
-    VOID,
-)
-from scorer.scoring.events.schema import PLACE
-from scorer.scoring.settlement.actions import Action
+from scorer.scoring.events.fields import DRAW, KINDS, RETRACTED, SCORED, TEAMS, Kind
+from scorer.scoring.settlement import retractions
+from scorer.scoring.settlement.actions import Action, Alias, Reset, Retraction, Undo
+from scorer.scoring.settlement.aliases import surviving_ids
+from scorer.scoring.settlement.deliveries import Deliveries
+from scorer.scoring.settlement.matches import decide_matches, no_matches, ranked_results
+from scorer.scoring.settlement.predictions import Referee
 from scorer.scoring.settlement.store import NO_CODE, NO_TIME, Store
+from scorer.scoring.settlement.teams import Teams
 
 COUNTS = (*fields.STATES, "untimed", "joined")
 _PRIOR_MATCHES, _PRIOR_DRAW_RATE = 200, 0.25
 
 
 class Settlement:
-    """The events, and all that the rules make of them. Only the matches that events touch are settled again.
-
-    `generation` counts rounds of settling. A match's `changed` is the last round that touched it, and its
-    `rescored` the last that altered its outcome or odds.
-    """
+    """Only the matches that events or actions touch are settled again. `generation` counts the rounds."""
 
     def __init__(self) -> None:
+        teams = Teams()
         self.match_ids, self.models = Names(), Names()
-        self.competitions, self.teams = Names(optional=True), Names(optional=True)
+        self.competitions, self.teams = Names(optional=True), teams.names
         names = {"match_id": self.match_ids, "model": self.models, "competition": self.competitions}
         names |= dict.fromkeys(TEAMS, self.teams)
         self.predictions, self.results = Store("prediction", names), Store("result", names)
-        self.matches = Columns(
-            {
-                "decider": (np.int64, -1),  # The row of the top result.
-                "state": (np.uint8, PENDING),  # Of a prediction that is neither late, swapped nor replaced.
-                "outcome": (np.uint8, NO_CODE),
-                **dict.fromkeys(("time", "deadline", "reported_at"), (np.int64, NO_TIME)),
-                **dict.fromkeys(("competition", *TEAMS), (np.int32, 0)),
-                **dict.fromkeys(ODDS, (np.float64, np.nan)),
-                **dict.fromkeys(("changed", "rescored"), (np.int64, 0)),
-            }
-        )
-        self.rows = Columns(
-            {"state": (np.uint8, NO_CODE), "current": (np.bool_, False), "joined": (np.bool_, False)}
-        )
+        self.matches = no_matches()
+        self.referee = Referee(self.predictions, self.matches, teams)
+        flags = dict.fromkeys(("current", "replaces", "joined"), (np.bool_, False))
+        self.rows = Columns({"state": (np.uint8, NO_CODE), **flags})
         self.counts = np.zeros(len(COUNTS), np.int64)
+        self.retracted_results = 0
         self.generation = 0
-        self.actions: dict[str, Action] = {}
-        self._touched: dict[fields.Kind, list[Array]] = {kind: [] for kind in fields.KINDS}
-        self._team_keys = Names(optional=True)
-        self._key_of_team = np.zeros(1, np.int32)
         self.unknown = int(self.competitions.encode(pl.Series([fields.UNKNOWN_COMPETITION]))[0])
+        self.actions: dict[str, Action] = {}
+        self.resets: dict[str, Reset] = {}  # Each model's latest.
+        self._retractions: list[Retraction] = []
+        self._in_force: list[Retraction] = []
+        self._new_actions: list[Action] = []
+        self._touched: dict[Kind, list[Array]] = {kind: [] for kind in KINDS}
+        self._models = Columns({"standing": (np.int64, 0)})
 
-    def add(self, kind: fields.Kind, events: pl.DataFrame) -> None:
+    @property
+    def present(self) -> Array:
+        """Mark the models that have a prediction which is not retracted."""
+        present: Array = self._models["standing"] > 0
+        return present
+
+    def add(self, kind: Kind, events: pl.DataFrame) -> None:
         self._touched[kind].append(self.store(kind).add(events))
 
     def act(self, actions: Iterable[Action]) -> None:
-        self.actions |= {action.id: action for action in actions}
-
-    def find_matches(self, match_ids: pl.Series | list[str]) -> Array:
-        return self.match_ids.find(match_ids)
+        for action in actions:
+            known = self.actions.get(action.id)
+            # An export's copy of a retraction lacks the offsets, which mean nothing elsewhere.
+            if known is None or (isinstance(action, Retraction) and action.source_ends and action != known):
+                self.actions[action.id] = action
+                self._new_actions.append(action)
 
     def settle(self) -> None:
-        """Apply the rules to the matches that have new predictions or results."""
-        if not any(self._touched.values()):
+        """Apply the rules to the matches that new events or actions touch."""
+        if not self._new_actions and not any(self._touched.values()):
             return
-        with_predictions, with_results = (
-            distinct(np.concatenate([np.empty(0, np.intp), *self._touched[kind]]), len(self.match_ids))
-            for kind in fields.KINDS
-        )
-        self._touched = {kind: [] for kind in fields.KINDS}
         self.generation += 1
-        self.matches.resize(len(self.match_ids))
-        self.rows.resize(len(self.predictions))
-        for store in (self.predictions, self.results):
-            store.by_match.resize(len(self.match_ids))
-        if len(self.teams) > len(self._key_of_team):
-            plain = self.teams.texts[len(self._key_of_team) :].str.to_lowercase().str.replace_all(r"\s", "")
-            self._key_of_team = np.concatenate([self._key_of_team, self._team_keys.encode(plain)])
-        if len(with_results):
-            self._decide_matches(with_results)
-        self.matches["changed"][with_predictions] = self.matches["changed"][with_results] = self.generation
+        self._make_room()
+        if self._new_actions:
+            self._follow_actions()
+        touched = {kind: self._take_touched(kind) for kind in KINDS}
+        for kind, matches in touched.items():
+            self.matches["changed"][matches] = self.generation
+            if self._retractions:
+                self._retract(self.store(kind), self.store(kind).rows_of(matches))
+        for batch in batches(self.results.by_match.lengths[touched["result"]]):
+            decide_matches(self.matches, self.results, touched["result"][batch], self.generation)
         for rows in self.rows_of(self.changed_since(self.generation - 1)):
-            self.counts -= self._count(rows)
-            self._decide_predictions(rows)
-            self.counts += self._count(rows)
+            self._count(rows, -1)
+            for name, values in self.referee.decide(rows)._asdict().items():
+                self.rows[name][rows] = values
+            self._count(rows, 1)
 
-    def store(self, kind: fields.Kind) -> Store:
+    def store(self, kind: Kind) -> Store:
         return self.predictions if kind == "prediction" else self.results
+
+    def find_matches(self, match_ids: pl.Series | list[str]) -> Array:
+        """Return the matches of those ids that are known, each once, following aliases."""
+        found = self.results.surviving(self.match_ids.find(match_ids))
+        return found[np.sort(np.unique(found, return_index=True)[1])]
 
     def changed_since(self, generation: int) -> Array:
         return np.flatnonzero(self.matches["changed"] > generation)
@@ -108,6 +102,22 @@ class Settlement:
             if len(rows := self.predictions.rows_of(matches[batch])):
                 yield rows
 
+    def ranked_results(self, matches: Array) -> Array:
+        return ranked_results(self.results, matches)
+
+    def deadlines(self, rows: Array) -> Array:
+        return self.referee.deadlines(rows)
+
+    def covered(self, retraction: Retraction) -> dict[Kind, int]:
+        """Count the events that a retraction would take back."""
+        return {kind: retractions.count_covered(retraction, self.store(kind)) for kind in KINDS}
+
+    def deliveries(self, kind: Kind, rows: Array) -> pl.DataFrame:
+        return Deliveries.of(self.store(kind), rows).frame()
+
+    def exported(self, kind: Kind) -> Deliveries:
+        return Deliveries.for_export(self.store(kind))
+
     def finished(self) -> Array:
         return np.flatnonzero(self.matches["state"] == SCORED)
 
@@ -117,7 +127,7 @@ class Settlement:
     def draws_by_competition(self) -> tuple[Array, Array]:
         """Count the draws and the finished matches, whether or not any prediction joined them."""
         finished = self.finished()
-        named = self.matches["competition"].take(finished)
+        named = self.matches.take("competition", finished)
         competition = np.where(named == 0, self.unknown, named)
         drawn = self.matches["outcome"].take(finished) == DRAW
         size = len(self.competitions)
@@ -129,102 +139,72 @@ class Settlement:
         overall = (draws.sum() + _PRIOR_MATCHES * _PRIOR_DRAW_RATE) / (matches.sum() + _PRIOR_MATCHES)
         return ratio(draws + _PRIOR_MATCHES * overall, matches + _PRIOR_MATCHES)
 
-    def ranked_results(self, matches: Array) -> Array:
-        """Return the results of these matches, each match's lowest first."""
-        results, rows = self.results, self.results.rows_of(matches)
-        if len(rows) == len(matches):
-            return rows
-        provisional = results.take("status", rows) <= fields.LIVE
-        revision = np.nan_to_num(results.take("revision", rows), nan=-np.inf)
-        later = (results.take(name, rows) for name in ("reported_at", *PLACE))
-        return rows.take(order_by(results.take("match_id", rows), ~provisional, revision, *later))
+    def _make_room(self) -> None:
+        self.matches.resize(len(self.match_ids))
+        self.rows.resize(len(self.predictions))
+        self._models.resize(len(self.models))
+        for store in (self.predictions, self.results):
+            store.by_match.resize(len(self.match_ids))
 
-    def _decide_matches(self, touched: Array) -> None:
-        results, matches = self.results, self.matches
-        ranked = self.ranked_results(touched)
-        before = [matches[name].take(touched) for name in ("outcome", *ODDS)]
+    def _take_touched(self, kind: Kind) -> Array:
+        touched, self._touched[kind] = self._touched[kind], []
+        return distinct(np.concatenate([np.empty(0, np.intp), *touched]), len(self.match_ids))
 
-        def highest(has: Array) -> tuple[Array, Array]:
-            rows = ranked[has][::-1]
-            rows = rows[run_starts(results.take("match_id", rows))]
-            return results.take("match_id", rows), rows
+    def _follow_actions(self) -> None:
+        new, self._new_actions = self._new_actions, []
+        actions = sorted(self.actions.values(), key=lambda action: (action.at, action.id))
+        if any(isinstance(action, Alias) for action in new):
+            self._follow_aliases(surviving_ids(action for action in actions if isinstance(action, Alias)))
 
-        match, top = highest(np.ones(len(ranked), bool))
-        status, reported_at = results.take("status", top), results.take("reported_at", top)
-        matches["decider"][match] = top
-        matches["state"][match] = np.select(
-            [status >= fields.FINISHED, status >= fields.FIRST_VOID], [SCORED, VOID], PENDING
+        undone = {action.retraction for action in actions if isinstance(action, Undo)}
+        self._retractions = [action for action in actions if isinstance(action, Retraction)]
+        self._in_force = [retraction for retraction in self._retractions if retraction.id not in undone]
+        if any(isinstance(action, Retraction | Undo) for action in new):
+            for kind in KINDS:
+                store = self.store(kind)
+                self._touched[kind].append(self._retract(store, np.arange(len(store))))
+
+        self.resets = {action.model: action for action in actions if isinstance(action, Reset)}
+        if models := [action.model for action in new if isinstance(action, Reset)]:
+            theirs = self.predictions["match_id"][
+                np.isin(self.predictions["model"], self.models.find(models))
+            ]
+            self._touched["prediction"].append(theirs)
+            self.matches["rescored"][theirs] = self.generation
+
+    def _follow_aliases(self, survivors: dict[str, str]) -> None:
+        ids = self.match_ids.encode(pl.Series([*survivors, *survivors.values()], dtype=pl.String))
+        self._make_room()
+        by_id = np.arange(len(self.match_ids), dtype=np.int32)
+        by_id[ids[: len(survivors)]] = ids[len(survivors) :]
+        # A retraction of one id now reaches the events of the other, of either kind.
+        before = self.results.surviving(np.arange(len(by_id)))
+        moved = np.concatenate([before[before != by_id], by_id[before != by_id]])
+        for kind in KINDS:
+            self.store(kind).alias(by_id)
+            self._touched[kind].append(moved)
+        self.matches["rescored"][moved] = self.generation
+
+    def _retract(self, store: Store, rows: Array) -> Array:
+        """Mark what is retracted among the rows, and return the matches in which that changed anything."""
+        received, was_covered = store.take("received_at", rows), store.take("covered", rows)
+        was_retracted = np.count_nonzero(store.retracted(rows))
+        retractions.date_latecomers(self._retractions, store, rows)
+        covered = store["covered"][rows] = retractions.coverage(self._in_force, store, rows)
+        if store is self.results:
+            self.retracted_results += int(np.count_nonzero(store.retracted(rows)) - was_retracted)
+        changed = (
+            (covered != was_covered) | (store.take("received_at", rows) != received) | store.repeated(rows)
         )
-        matches["outcome"][match] = results.take("outcome", top)
-        matches["reported_at"][match] = reported_at
-        matches["time"][match] = np.where(
-            reported_at == NO_TIME, results.take("received_at", top), reported_at
-        )
+        return store.take("match_id", rows[changed])
 
-        match, rows = highest(results.take("kickoff", ranked) != NO_TIME)
-        matches["time"][match] = results.take("kickoff", rows)
-        matches["deadline"][match] = _deadline(results, rows)
-        for names in (("competition",), TEAMS, ODDS):
-            # A text's id and a usable price are positive, and an absent one is 0 or NaN.
-            match, rows = highest(np.all([results.take(name, ranked) > 0 for name in names], axis=0))
-            for name in names:
-                matches[name][match] = results.take(name, rows)
-
-        for name, old in zip(("outcome", *ODDS), before, strict=True):
-            new = matches[name].take(touched)
-            matches["rescored"][touched[np.nan_to_num(new) != np.nan_to_num(old)]] = self.generation
-
-    def _decide_predictions(self, rows: Array) -> None:
-        predictions, matches = self.predictions, self.matches
-        match, made = predictions.take("match_id", rows), predictions.take("predicted_at", rows)
-        state = matches["state"].take(match)
-        finished = state == SCORED
-        state[finished & self._sides_swapped(rows, match)] = MISMATCHED
-        state[finished & (made > self.deadlines(rows))] = LATE
-
-        current = (state == SCORED) | (state == PENDING)
-        contenders = np.flatnonzero(current)
-        contenders = contenders[predictions.rivals(rows.take(contenders))]
-        if len(contenders):
-            rivalry = predictions.rivalry(rows.take(contenders))
-            later = (predictions.take(name, rows.take(contenders)) for name in ("predicted_at", *PLACE))
-            latest_first = order_by(rivalry, *later)[::-1]
-            current[contenders] = False
-            current[contenders[latest_first[run_starts(rivalry[latest_first])]]] = True
-            state[(state == SCORED) & ~current] = SUPERSEDED
-        self.rows["state"][rows], self.rows["current"][rows] = state, current
-        self.rows["joined"][rows] = matches["decider"].take(match) >= 0
-
-    def deadlines(self, rows: Array) -> Array:
-        """Return the time after which each prediction is late; the far future if none is known."""
-        match = self.predictions.take("match_id", rows)
-        deadline = self.matches["deadline"].take(match)
-        unknown = np.flatnonzero(deadline == NO_TIME)
-        own = _deadline(self.predictions, rows.take(unknown))
-        own = np.where(own == NO_TIME, self.matches["reported_at"].take(match.take(unknown)), own)
-        deadline[unknown] = np.where(own == NO_TIME, -NO_TIME, own)
-        return deadline
-
-    def _sides_swapped(self, rows: Array, match: Array) -> Array:
-        if len(self.teams) == 1:
-            return np.zeros(len(rows), bool)
-        home, away = (self._key_of_team.take(self.predictions.take(name, rows)) for name in TEAMS)
-        true_home, true_away = (self._key_of_team.take(self.matches[name].take(match)) for name in TEAMS)
-        swapped: Array = (home == true_away) & (away == true_home) & (home != away)
-        return swapped
-
-    def _count(self, rows: Array) -> Array:
+    def _count(self, rows: Array, sign: int) -> None:
         state = self.rows["state"].take(rows)
         untimed = (state == SCORED) & (self.predictions.take("predicted_at", rows) == NO_TIME)
-        masks = (
-            *(state == code for code in range(len(fields.STATES))),
-            untimed,
-            self.rows["joined"].take(rows),
+        states = np.bincount(state, minlength=len(fields.STATES))[: len(fields.STATES)]
+        joined = self.rows["joined"].take(rows)
+        self.counts += sign * np.array([*states, np.count_nonzero(untimed), np.count_nonzero(joined)])
+        standing = rows[(state != NO_CODE) & (state != RETRACTED)]
+        self._models["standing"][:] += sign * np.bincount(
+            self.predictions.take("model", standing), minlength=len(self.models)
         )
-        return np.array([np.count_nonzero(mask) for mask in masks])
-
-
-def _deadline(store: Store, rows: Array) -> Array:
-    """A kickoff without a time of day lasts until the day ends."""
-    deadline: Array = store.take("kickoff", rows) + store.take("kickoff_is_day", rows) * (DAY_MS - 1)
-    return deadline
