@@ -28,6 +28,12 @@ def count_covered(retraction: Retraction, store: Store) -> int:
     return int(np.count_nonzero((after == BOTH_COVERED) & (before != BOTH_COVERED)))
 
 
+def count_released(remaining: Sequence[Retraction], store: Store) -> int:
+    """Count the retracted events that would count again if only these retractions were left."""
+    rows = np.flatnonzero(store.retracted(np.arange(len(store))))
+    return int(np.count_nonzero(coverage(remaining, store, rows) != BOTH_COVERED))
+
+
 def date_latecomers(retractions: Sequence[Retraction], store: Store, rows: Array) -> None:
     """A record that was written after a retraction was received after it, whatever its producer's clock said."""
     places = store.places_as_received(rows)

@@ -112,6 +112,11 @@ class Settlement:
         """Count the events that a retraction would take back."""
         return {kind: retractions.count_covered(retraction, self.store(kind)) for kind in KINDS}
 
+    def released(self, retraction_id: str) -> dict[Kind, int]:
+        """Count the events that undoing a retraction would bring back."""
+        remaining = [retraction for retraction in self._in_force if retraction.id != retraction_id]
+        return {kind: retractions.count_released(remaining, self.store(kind)) for kind in KINDS}
+
     def deliveries(self, kind: Kind, rows: Array) -> pl.DataFrame:
         return Deliveries.of(self.store(kind), rows).frame()
 
@@ -133,11 +138,13 @@ class Settlement:
         size = len(self.competitions)
         return np.bincount(competition[drawn], minlength=size), np.bincount(competition, minlength=size)
 
-    def base_rates(self) -> Array:
+    def usual_draw_rates(self) -> Array:
         """Return each competition's draw rate, shrunk toward the overall rate, itself shrunk toward 0.25."""
         draws, matches = self.draws_by_competition()
         overall = (draws.sum() + _PRIOR_MATCHES * _PRIOR_DRAW_RATE) / (matches.sum() + _PRIOR_MATCHES)
         return ratio(draws + _PRIOR_MATCHES * overall, matches + _PRIOR_MATCHES)
+
+    base_rates = usual_draw_rates
 
     def _make_room(self) -> None:
         self.matches.resize(len(self.match_ids))
