@@ -1,43 +1,50 @@
 """An audit's JSON document, laid out for people."""
 
 from scorer.service.audit.findings import comparison_sentence, draw_namers
-from scorer.service.audit.provenance import columns_taken, source_name, what_was_scored
+from scorer.service.audit.provenance import columns_taken, what_was_scored
 from scorer.service.reports import card_blocks
 from scorer.service.reports.card_blocks import bin_name, rate_cells
 from scorer.service.reports.document import (
+    Axis,
     Block,
     Cell,
     Chart,
     Charts,
     Column,
+    Document,
     Point,
     Section,
     Series,
     Table,
     columns,
 )
-from scorer.service.reports.leaderboard import leaderboard_columns, leaderboard_note, leaderboard_row
+from scorer.service.reports.leaderboard import (
+    in_order,
+    leaderboard_columns,
+    leaderboard_note,
+    leaderboard_row,
+)
+from scorer.service.reports.names import short_names
 from scorer.service.reports.plots import epoch_day
 from scorer.service.wording import KINDS, Json, listed, percent, scope, score, signed
 
-
-def audit_report(document: Json) -> Json:
-    return {
-        "title": f"Audit of {listed([*map(source_name, document['audit']['columns'])], 2)}",
-        "subtitle": scope(document),
-        "findings": document["findings"],
-        "sections": audit_sections(document),
-    }
+_PERIODS = Axis("Match day", "day")
 
 
-def audit_sections(document: Json) -> list[Section]:
+def audit_document(document: Json, links: dict[str, str]) -> Document:
+    """`links` lead to the models' own views."""
+    title = f"Audit of {listed([*short_names(document['audit']['columns']).values()], 2)}"
+    return Document(title, scope(document), document["findings"], _sections(document, links))
+
+
+def _sections(document: Json, links: dict[str, str]) -> list[Section]:
     audit, pool = document["audit"], document["overall"]
     named = [draw_namers(audit["draw_namers"])] if document["models"] else []
     sections = [
         Section("summary", "Summary", [card_blocks.headline(pool), columns_taken(audit["columns"])]),
         Section("comparison", "Comparison", _comparison(audit["comparison"], document["models"])),
         Section("picks", "Picks and outcomes", [*card_blocks.label_blocks(pool, audit["labels"]), *named]),
-        Section("leaderboard", "Leaderboard", _leaderboards(audit["leaderboard"], document["models"])),
+        Section("leaderboard", "Leaderboard", _leaderboards(audit["leaderboard"], document["models"], links)),
         Section("scores", "Scores and yardsticks", _scores(audit)),
         Section("calibration", "Calibration", card_blocks.reliability_blocks(pool, audit["reliability"])),
         Section(
@@ -68,17 +75,22 @@ def _comparison(comparison: Json | None, cards: Json) -> list[Block]:
     return [comparison_sentence(comparison), Table("Each on all its own rows", header, rows)]
 
 
-def _leaderboards(boards: Json, cards: Json) -> list[Block]:
-    tables: list[Block] = []
+def _leaderboards(boards: Json, cards: Json, links: dict[str, str]) -> list[Block]:
+    blocks: list[Block] = []
     for kind in filter(boards.__contains__, KINDS):
-        header = leaderboard_columns(boards[kind]["yardstick"])
-        rows = [
-            leaderboard_row(entry, cards[entry["model"]], list(header)) for entry in boards[kind]["models"]
-        ]
-        tables.append(
-            Table(KINDS[kind], list(header.values()), rows, leaderboard_note(boards[kind]), wide=True)
-        )
-    return tables
+        header, entries = leaderboard_columns(boards[kind]["yardstick"]), boards[kind]["models"]
+        cells = {each["model"]: leaderboard_row(each, cards[each["model"]], links.get) for each in entries}
+        for key in header if links else ():
+            for place, entry in enumerate(in_order(entries, cards, key), 1):
+                row = cells[entry["model"]]
+                row[key] = row[key]._replace(place=place)
+        if "rank" in header:
+            header["rank"] = header["rank"]._replace(order="ascending")
+        rows = [[row[key] for key in header] for row in cells.values()]
+        blocks.append(Table(KINDS[kind], [*header.values()], rows, leaderboard_note(boards[kind]), wide=True))
+    if 0 < len(links) < len(cards):
+        blocks.append(f"{len(links):,} models have a view of their own here. --model NAME audits any other.")
+    return blocks
 
 
 def _scores(audit: Json) -> list[Block]:
@@ -131,7 +143,12 @@ def _scores(audit: Json) -> list[Block]:
 
 def _market_draws(bins: list[Json]) -> list[Block]:
     rows: list[list[Cell | str]] = [
-        [bin_name(each), f"{each['n']:,}", percent(each["mean_p"]), *rate_cells(each, each["mean_p"])]
+        [
+            bin_name(each),
+            f"{each['n']:,}",
+            percent(each["mean_p"]),
+            *rate_cells(each, ("Implied", each["mean_p"])),
+        ]
         for each in bins
     ]
     header = columns("Implied chance", "Rows", "Mean implied", "Draws", "95% interval")
@@ -147,7 +164,7 @@ def _confidence(confidence: Json) -> list[Block]:
         [
             " to ".join(dict.fromkeys(f"{level[end]:g}" for end in ("from", "to"))),
             f"{level['n']:,}",
-            *rate_cells(level["draws"], overall),
+            *rate_cells(level["draws"], ("Draws at every level", overall)),
             *rate_cells(level["hits"]),
         ]
         for level in levels
@@ -181,7 +198,10 @@ def _emission_chart(kind: str, rows: list[Json]) -> Chart:
         for key in ("emission", "draw_rate")
     )
     return Chart(
-        "Draw emission", [Series(kind, emitted), Series("Draws", observed, "second")], "day", "percent"
+        "Draw emission",
+        [Series(kind, emitted), Series("Results", observed, "second")],
+        _PERIODS,
+        Axis("Share of draws", "percent"),
     )
 
 
@@ -196,7 +216,9 @@ def _loss_chart(kind: str, rows: list[Json]) -> Chart:
     comparable = [row["market"]["log_loss"] if row["market"]["n"] >= 0.9 * row["n"] else None for row in rows]
     model = Series(kind, points([row["log_loss"] for row in rows]))
     market = Series("Market", points(comparable), "second")
-    return Chart("Log loss", [model, market] if market.points else [model], "day", "number")
+    return Chart(
+        "Log loss", [model, market] if market.points else [model], _PERIODS, Axis("Log loss", "number")
+    )
 
 
 def _competitions(audit: Json) -> list[Block]:
@@ -205,7 +227,8 @@ def _competitions(audit: Json) -> list[Block]:
         return []
     overall = audit["scores"]["base_rates"]["draw"]
     rows: list[list[Cell | str]] = [
-        [each["competition"], f"{each['matches']:,}", *rate_cells(each, overall)] for each in rates
+        [each["competition"], f"{each['matches']:,}", *rate_cells(each, ("All competitions", overall))]
+        for each in rates
     ]
     note = f"From all finished matches, with or without a prediction. Overall, {percent(overall)} were draws."
     return [

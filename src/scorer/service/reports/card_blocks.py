@@ -2,17 +2,18 @@
 
 from scorer.scoring.events.fields import OUTCOMES
 from scorer.service.reports.document import (
+    Axis,
     Block,
     Cell,
     Chart,
     Charts,
     Column,
-    Figure,
-    Figures,
     Mark,
     Point,
     Series,
     Table,
+    Tile,
+    Tiles,
     Tone,
     columns,
 )
@@ -48,33 +49,33 @@ def drift_cell(card: Json) -> Cell:
     )
 
 
-def rate_cells(rate: Json, reference: float | None = None) -> list[Cell]:
+def rate_cells(rate: Json, reference: tuple[str, float] | None = None) -> list[Cell]:
     """A rate, then its interval in words and drawn."""
     mark = Mark(rate["rate"], rate["interval"], reference)
     return [Cell(percent(rate["rate"])), Cell(percent_range(rate["interval"]), "quiet", mark=mark)]
 
 
-def headline(card: Json) -> Figures:
+def headline(card: Json) -> Tiles:
     """Log loss is that of one kind of row: probabilities, if there are any."""
     kind = "probability" if card["kinds"]["probability"]["n"] else "label"
     scores, floor, drift = card["kinds"][kind], floor_cell(card), drift_cell(card)
     market, draws = scores["market"], card["draw_floor"]
     given = f"{percent(draws['emission'])} given, floor {percent(draws['floor'])}" if draws["n"] else ""
-    figures = [
-        Figure("Scored", f"{card['n']:,}", f"on {counted(card['fixtures'], 'fixture')}"),
-        Figure(
+    tiles = [
+        Tile("Scored", f"{card['n']:,}", f"on {counted(card['fixtures'], 'fixture')}"),
+        Tile(
             "Accuracy", percent(card["accuracy"]), f"draw recall {percent(card['classes']['draw']['recall'])}"
         ),
-        Figure("Log loss", score(scores["log_loss"]), KINDS[kind].lower() if card["n"] else ""),
-        Figure(
+        Tile("Log loss", score(scores["log_loss"]), KINDS[kind].lower() if card["n"] else ""),
+        Tile(
             "Gap to the market",
             signed(market["gap"]),
             signed_range(market["interval"]) if market["interval"] else "",
         ),
-        Figure("Draw floor", floor.text, given, floor.tone),
-        Figure("Drift", drift.text, CAUSES.get(card["drift"]["cause"], ""), drift.tone),
+        Tile("Draw floor", floor.text, given, floor.tone),
+        Tile("Drift", drift.text, CAUSES.get(card["drift"]["cause"], ""), drift.tone),
     ]
-    return Figures([figure for figure in figures if figure.value != ABSENT])
+    return Tiles([tile for tile in tiles if tile.value != ABSENT])
 
 
 def label_blocks(card: Json, labels: Json) -> list[Block]:
@@ -161,12 +162,18 @@ def reliability_blocks(card: Json, reliability: Json) -> list[Block]:
         return Point(each["mean_p"], each["rate"], hint, each["interval"], each["n"])
 
     titles = {"home": "Home wins", "draw": "Draws", "away": "Away wins"}
+    axes = Axis("Chance given", "probability"), Axis("How often it happened", "percent")
     charts = [
-        Chart(titles[name], [Series(name, [*map(point, bins)])], "probability", "percent")
-        for name, bins in reliability.items()
+        Chart(titles[name], [Series(name, [*map(point, bins)])], *axes) for name, bins in reliability.items()
     ]
     rows: list[list[Cell | str]] = [
-        [name, bin_name(each), f"{each['n']:,}", percent(each["mean_p"]), *rate_cells(each, each["mean_p"])]
+        [
+            name,
+            bin_name(each),
+            f"{each['n']:,}",
+            percent(each["mean_p"]),
+            *rate_cells(each, ("Forecast", each["mean_p"])),
+        ]
         for name, bins in reliability.items()
         for each in bins
     ]

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from scorer.service.wording import Json
+
 Tone = Literal["", "good", "warning", "critical", "quiet"]
+Order = Literal["ascending", "descending"]
 
 
 class Mark(NamedTuple):
     """A value and its interval, drawn small in a table row. A column's marks share one scale."""
 
     value: float
-    interval: Sequence[float] | None = None
-    reference: float | None = None
+    interval: Sequence[float] | None
+    reference: tuple[str, float] | None = None  # A named upright line.
+    unit: Literal["percent", "number"] = "percent"
 
 
 class Cell(NamedTuple):
@@ -22,18 +26,21 @@ class Cell(NamedTuple):
     mark: Mark | None = None
     bar: float | None = None  # A share, drawn as a bar.
     aside: str = ""  # Follows the text, more quietly.
+    place: int | None = None  # In its column's order, from 1, for a table that a browser sorts.
+
+
+class Sorting(NamedTuple):
+    key: str
+    first: Order
 
 
 class Column(NamedTuple):
     title: str
     numeric: bool = True
-    minor: bool = False  # Left out on a phone, and in a terminal that is too narrow.
+    minor: bool = False  # Left out in a terminal that is too narrow.
     link: str | None = None
-    order: Literal["ascending", "descending"] | None = None
-
-    @property
-    def style(self) -> str:
-        return ("number" if self.numeric else "words") + " minor" * self.minor
+    order: Order | None = None
+    sorts: Sorting | None = None
 
 
 @dataclass(frozen=True)
@@ -58,17 +65,22 @@ class Point(NamedTuple):
 class Series(NamedTuple):
     name: str
     points: Sequence[Point]
-    style: Literal["main", "second", "reference"] = "main"
+    style: Literal["main", "second", "limit", "relief"] = "main"
+
+
+class Axis(NamedTuple):
+    name: str
+    unit: Literal["probability", "day", "percent", "number", "power"]
 
 
 @dataclass(frozen=True)
 class Chart:
     title: str
     series: Sequence[Series]
-    x: Literal["probability", "day"]
-    y: Literal["percent", "number", "power"]
+    x: Axis
+    y: Axis
     note: str = ""
-    marker: tuple[float, str] | None = None  # A labelled upright line.
+    marker: tuple[float, str] | None = None  # A named upright line.
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ class Charts:
     charts: Sequence[Chart]
 
 
-class Figure(NamedTuple):
+class Tile(NamedTuple):
     name: str
     value: str
     note: str = ""
@@ -84,10 +96,10 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class Tiles:
     """Headline numbers."""
 
-    figures: Sequence[Figure]
+    tiles: Sequence[Tile]
 
 
 @dataclass(frozen=True)
@@ -95,7 +107,17 @@ class Facts:
     facts: dict[str, str]
 
 
-Block = Table | Charts | Figures | Facts | str
+@dataclass(frozen=True)
+class Offer:
+    """A sentence, and a link that acts on it."""
+
+    text: str
+    action: str
+    link: str
+    file: str | None = None  # The name to save it under.
+
+
+Block = Table | Charts | Tiles | Facts | Offer | str
 
 
 @dataclass(frozen=True)
@@ -105,9 +127,21 @@ class Section:
     blocks: Sequence[Block] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    findings: Sequence[Json] | None = None  # With none worse than a note, the all-clear is given.
+    sections: Sequence[Section] = ()
+
+
 def columns(first: str, *numeric: str) -> list[Column]:
     """A column of names, then columns of numbers."""
     return [Column(first, numeric=False), *map(Column, numeric)]
+
+
+def word_columns(*titles: str) -> list[Column]:
+    return [Column(title, numeric=False) for title in titles]
 
 
 def as_cell(value: Cell | str) -> Cell:

@@ -9,22 +9,21 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from scorer.service.reports.document import Table, as_cell
-from scorer.service.reports.plots import chart_svg, column_svg
+from scorer.service.reports import plots, tables
+from scorer.service.reports.document import Document, as_cell
 from scorer.service.wording import ALL_CLEAR, counted
 
 
-def render_html(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(**values)
+def render_html(template: str, document: Document, **values: object) -> str:
+    return _environment().get_template(template).render(document=document, **values)
 
 
 @cache
 def content_security_policy(live: bool) -> str:
-    """Allow our own style sheet, and on a live page our own script and requests to its worker."""
-    policy = f"default-src 'none'; base-uri 'none'; img-src data:; style-src {_digest('style.css')}"
-    if live:
-        return f"{policy}; script-src {_digest('live.js')}; connect-src 'self'; form-action 'self'"
-    return f"{policy}; form-action 'none'"
+    """Allow our own style sheet and script, and on a live page requests to its worker."""
+    own = f"style-src {_digest(_asset('style.css'))}; script-src {_digest(_script(live))}"
+    requests = "connect-src 'self'; form-action 'self'" if live else "form-action 'none'"
+    return f"default-src 'none'; base-uri 'none'; img-src data:; {own}; {requests}"
 
 
 @cache
@@ -32,20 +31,17 @@ def _asset(name: str) -> Markup:
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _digest(name: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()}'"
+def _script(live: bool) -> Markup:
+    return _asset("live.js" if live else "audit.js") + _asset("print.js")
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def _unbroken(text: str) -> Markup:
     """Keep a line from breaking at the hyphens of a date."""
     return Markup(re.sub(r"\d{4}-\d\d-\d\d", r"<time>\g<0></time>", str(escape(text))))
-
-
-def _drawings(table: Table) -> dict[int, list[Markup]]:
-    """Give the marks or bars, row by row, of each column that has any."""
-    by_column = ([*map(as_cell, column)] for column in zip(*table.rows, strict=True))
-    drawn = {index: column_svg(cells) for index, cells in enumerate(by_column)}
-    return {index: drawings for index, drawings in drawn.items() if any(drawings)}
 
 
 @cache
@@ -61,10 +57,15 @@ def _environment() -> Environment:
     environment.globals.update(
         ALL_CLEAR=ALL_CLEAR,
         asset=_asset,
-        chart_svg=chart_svg,
+        script=_script,
+        chart_svg=plots.chart_svg,
+        chart_key=plots.chart_key,
+        marks_key=plots.marks_key,
+        table_style=tables.table_style,
+        cell_style=tables.cell_style,
         counted=counted,
         as_cell=as_cell,
-        drawings=_drawings,
+        drawings=plots.drawings,
         kind_of=lambda block: type(block).__name__,
         unbroken=_unbroken,
         policy=content_security_policy,

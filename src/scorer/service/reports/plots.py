@@ -2,20 +2,28 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from scorer.scoring.analyses.sums import day_text
 from scorer.scoring.measures.scores import BINS, calibration_bin
-from scorer.service.reports.document import Cell, Chart, Point, Series
+from scorer.service.reports.document import Cell, Chart, Point, Series, Table, as_cell
 
 Scale = Callable[[float], float]
 
 # Across is in percent and down is in pixels, so a chart fills any width and its lettering keeps its size.
-_TOP, _BOTTOM, _HEIGHT = 10, 180, 204
-_COUNTS_HEIGHT = 46
+_TOP, _BOTTOM, _HEIGHT = 10, 180, 222
+_COUNTS_HEIGHT = 44
 _MOST_DOTS = 40
+
+
+class Drawings(NamedTuple):
+    """A column's marks or bars, and the scale that heads them."""
+
+    axis: Markup
+    cells: list[Markup]
 
 
 def epoch_day(day: str) -> int:
@@ -25,55 +33,88 @@ def epoch_day(day: str) -> int:
 def chart_svg(chart: Chart) -> Markup:
     """A reliability diagram when x is a probability, else lines over days (x is an `epoch_day`)."""
     points = [point for series in chart.series for point in series.points]
-    reliability = chart.x == "probability"
+    reliability = chart.x.unit == "probability"
     x_ticks = _percent_ticks() if reliability else _day_ticks(points)
-    y_ticks = _percent_ticks() if reliability else _value_ticks(points, chart.y)
+    y_ticks = _percent_ticks() if reliability else _value_ticks(points, chart.y.unit)
     x, y = _scale(list(x_ticks), 0, 100), _scale(list(y_ticks), _BOTTOM, _TOP)
 
-    parts = []
+    parts = [*_axis_names(chart)]
     for value, label in y_ticks.items():
-        parts += [_line("grid", 0, y(value), 100, y(value)), _label(label, 0, y(value) + 4, "end", shift=-8)]
+        parts += [_line("grid", 0, y(value), 100, y(value)), _label(label, -2, y(value) + 4, "end")]
     for value, label in x_ticks.items():
-        anchor = "middle" if reliability else {0.0: "start", 100.0: "end"}.get(x(value), "middle")
+        anchor = "" if reliability else {0.0: "start", 100.0: "end"}.get(x(value), "")
         parts.append(_label(label, x(value), _BOTTOM + 18, anchor))
     if reliability:
         parts += [_line("reference", x(0), y(0), x(1), y(1)), *_counts(points, x)]
     if chart.marker:
-        at = x(chart.marker[0])
-        anchor, shift = ("end", -6) if at > 20 else ("start", 6)
-        parts += [
-            _line("marker", at, _TOP, at, _BOTTOM),
-            _label(chart.marker[1], at, _TOP + 15, anchor, shift=shift),
-        ]
+        parts.append(_line("marker", x(chart.marker[0]), _TOP, x(chart.marker[0]), _BOTTOM))
     for series in reversed(chart.series):
         if not reliability:
             parts.append(_path(series, x, y))
-        if series.style != "reference" and len(series.points) <= _MOST_DOTS:
+        if series.style in ("main", "second") and len(series.points) <= _MOST_DOTS:
             parts += [_dot(point, series.style, x, y, 3.5 if reliability else 2.5) for point in series.points]
     return Markup('<svg class="chart" height="{}" role="img" aria-label="{}">{}</svg>').format(
         _HEIGHT + reliability * _COUNTS_HEIGHT, chart.title, Markup().join(parts)
     )
 
 
-def column_svg(cells: Sequence[Cell]) -> list[Markup]:
-    """Draw each cell's bar, or its dot and whisker. The dots of a column share one scale."""
+def chart_key(chart: Chart) -> dict[str, str]:
+    """Name all that is drawn, with the style of each."""
+    if chart.x.unit == "probability":
+        return {"Observed": "dot", "95% interval": "whisker", "Calibrated": "reference", "Rows": "count"}
+    marker = {chart.marker[1]: "marker"} if chart.marker else {}
+    return {series.name: series.style for series in chart.series} | marker
+
+
+def drawings(table: Table) -> dict[int, Drawings]:
+    """Draw each column that has marks or bars."""
+    by_column = ([*map(as_cell, column)] for column in zip(*table.rows, strict=True))
+    drawn = {}
+    for index, cells in enumerate(by_column):
+        if any(cell.mark for cell in cells):
+            drawn[index] = _marks(cells)
+        elif any(cell.bar is not None for cell in cells):
+            drawn[index] = Drawings(Markup(), [*map(_bar, cells)])
+    return drawn
+
+
+def marks_key(table: Table) -> dict[str, str]:
+    marks = [cell.mark for row in table.rows for cell in map(as_cell, row) if cell.mark]
+    references = {mark.reference[0]: "reference" for mark in marks if mark.reference}
+    return {"Measured": "dot", "95% interval": "whisker"} | references if marks else {}
+
+
+def _bar(cell: Cell) -> Markup:
+    bar = Markup('<svg class="share"><rect width="{:.1%}" height="100%"/></svg>')
+    return Markup() if cell.bar is None else bar.format(cell.bar)
+
+
+def _marks(cells: Sequence[Cell]) -> Drawings:
+    """The dots and whiskers of a column share one scale."""
     marks = [cell.mark for cell in cells if cell.mark]
-    extent = [value for mark in marks for value in (mark.value, *(mark.interval or ()), mark.reference)]
-    x = _scale([value for value in extent if value is not None] or [0], 0, 100)
+    extent = [value for mark in marks for value in (mark.value, *(mark.interval or ()))]
+    extent += [mark.reference[1] for mark in marks if mark.reference]
+    x, frame = _scale(extent, 0, 100), Markup('<svg class="mark">{}</svg>')
 
     def draw(cell: Cell) -> Markup:
-        if cell.bar is not None:
-            return Markup('<svg class="share"><rect width="{:.1%}" height="100%"/></svg>').format(cell.bar)
         if not cell.mark:
             return Markup()
-        value, interval, reference = cell.mark
-        parts = [] if reference is None else [_line("reference", x(reference), 0, x(reference), 20)]
-        parts += [_line("main whisker", x(interval[0]), 10, x(interval[1]), 10)] if interval else []
-        return Markup('<svg class="mark">{}<circle class="main" cx="{:.1f}%" cy="10" r="3"/></svg>').format(
-            Markup().join(parts), x(value)
-        )
+        value, interval, reference, _ = cell.mark
+        parts = [_line("reference", x(reference[1]), 0, x(reference[1]), 20)] if reference else []
+        parts += [_line("whisker", x(interval[0]), 10, x(interval[1]), 10)] if interval else []
+        parts.append(Markup('<circle cx="{:.1f}%" cy="10" r="3"/>').format(x(value)))
+        return frame.format(Markup().join(parts))
 
-    return [*map(draw, cells)]
+    form = ".0%" if marks[0].unit == "percent" else "+z.3f"
+    low = _label(format(min(extent), form), 0, 13, "start")
+    high = _label(format(max(extent), form), 100, 13, "end")
+    return Drawings(frame.format(low + high + _line("grid", 0, 19, 100, 19)), [*map(draw, cells)])
+
+
+def _axis_names(chart: Chart) -> Iterator[Markup]:
+    yield _label(chart.x.name, 50, _BOTTOM + 36, "axis")
+    upright = Markup('<text class="axis" transform="translate(-46 {}) rotate(-90)">{}</text>')
+    yield upright.format((_TOP + _BOTTOM) // 2, chart.y.name)
 
 
 def _scale(values: Sequence[float], start: float, end: float) -> Scale:
@@ -113,13 +154,13 @@ def _counts(points: Sequence[Point], x: Scale) -> Iterator[Markup]:
     """A bar and a number under each bin: a reliability diagram misleads without them."""
     base = _HEIGHT + _COUNTS_HEIGHT - 15
     most = max(point.rows for point in points)
-    yield _label("rows", 0, base + 12, "end", shift=-8)
+    yield _label("Rows", -2, base + 12, "end")
     for point in points:
         centre = x((float(calibration_bin(np.array(point.x))) + 0.5) / BINS)
         height = max(1, 24 * point.rows / most)
-        bar = Markup('<rect class="count" x="{:.1f}%" y="{:.1f}" width="8%" height="{:.1f}" rx="1"/>')
+        bar = Markup('<rect class="count" x="{:.0f}%" y="{:.0f}" width="8%" height="{:.0f}"/>')
         yield bar.format(centre - 4, base - height, height)
-        yield _label(_short(point.rows), centre, base + 12, "middle", "small")
+        yield _label(_short(point.rows), centre, base + 12, "small")
 
 
 def _path(series: Series, x: Scale, y: Scale) -> Markup:
@@ -131,18 +172,17 @@ def _path(series: Series, x: Scale, y: Scale) -> Markup:
 
 def _dot(point: Point, style: str, x: Scale, y: Scale, radius: float) -> Markup:
     at = x(point.x)
-    dot = Markup('<circle class="{}" cx="{:.2f}%" cy="{:.1f}" r="{}"><title>{}</title></circle>')
+    dot = Markup('<circle class="{}" cx="{:.1f}%" cy="{:.0f}" r="{}"><title>{}</title></circle>')
     drawn = dot.format(style, at, y(point.y), radius, point.hint)
     if point.interval:
-        return _line(f"{style} whisker", at, y(point.interval[0]), at, y(point.interval[1])) + drawn
+        return _line("whisker", at, y(point.interval[0]), at, y(point.interval[1])) + drawn
     return drawn
 
 
 def _line(style: str, x1: float, y1: float, x2: float, y2: float) -> Markup:
-    line = Markup('<line class="{}" x1="{:.2f}%" y1="{:.1f}" x2="{:.2f}%" y2="{:.1f}"/>')
-    return line.format(style, x1, y1, x2, y2)
+    return Markup(f'<line class="{style}" x1="{x1:.3g}%" y1="{y1:.0f}" x2="{x2:.3g}%" y2="{y2:.0f}"/>')
 
 
-def _label(text: str, x: float, y: float, anchor: str, style: str = "", shift: int = 0) -> Markup:
-    label = Markup('<text class="{}" x="{:.1f}%" dx="{}" y="{:.1f}" text-anchor="{}">{}</text>')
-    return label.format(style, x, shift, y, anchor, text)
+def _label(text: str, x: float, y: float, style: str = "") -> Markup:
+    styled = f' class="{style}"' if style else ""
+    return Markup(f'<text{styled} x="{x:.3g}%" y="{y:.0f}">{escape(text)}</text>')

@@ -10,7 +10,7 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
-from scorer.service.reports.document import Block, Cell, Facts, Figures, Section, Table, as_cell
+from scorer.service.reports.document import Block, Cell, Document, Facts, Table, Tiles, as_cell
 from scorer.service.wording import ALL_CLEAR, Json, printable
 
 _MOST_ROWS = 40
@@ -30,17 +30,16 @@ def print_findings(findings: Sequence[Json], stderr: bool = False) -> None:
     console.print(_findings(findings), width=min(console.width, _WIDEST))
 
 
-def render_text(
-    title: str, subtitle: str, findings: Sequence[Json], sections: Sequence[Section], to_stdout: bool
-) -> str:
+def render_text(document: Document, to_stdout: bool) -> str:
     """Colour and the terminal's width are used only when the text goes to a terminal."""
     screen = Console()
     live = to_stdout and screen.is_terminal
     page = io.StringIO()
     console = Console(file=page, force_terminal=live, width=min(screen.width, _WIDEST) if live else 100)
-    console.print(_text(title, "bold"), _text(subtitle, "dim"), "", sep="\n")
-    console.print(_heading("Findings"), _findings(findings), "")
-    for section in sections:
+    console.print(_text(document.title, "bold"), _text(document.subtitle, "dim"), "", sep="\n")
+    if document.findings is not None:
+        console.print(_heading("Findings"), _findings(document.findings), "")
+    for section in document.sections:
         console.print(_heading(section.title))
         for block in section.blocks:
             console.print(Group(*_block(block, console.width)))
@@ -81,8 +80,8 @@ def _block(block: Block, width: int) -> Iterator[RenderableType]:
             for name, value in block.facts.items():
                 grid.add_row(_text(name, "dim"), _text(value))
             yield grid
-        case Figures():
-            for name, value, note, tone in block.figures:
+        case Tiles():
+            for name, value, note, tone in block.tiles:
                 grid.add_row(_text(name, "dim"), _text(value, _STYLES[tone]) + _text(f"  {note}", "dim"))
             yield grid
         case Table() if block.rows:

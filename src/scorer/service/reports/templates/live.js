@@ -3,12 +3,15 @@
 "use strict";
 
 const REFRESH_MS = 5000;
+const PATIENCE_MS = 10000; // With no answer by then, the worker is shown as stopped.
 const TIMEOUT_MS = 30000;
+const LONGEST_PRESS_MS = 1000;
 const pulse = document.getElementById("pulse");
+const stopped = document.getElementById("stopped");
 const served = new WeakMap(); // Each part's HTML as it was served, before the reader opened or typed in it.
 let timer, request;
 let updated = new Date();
-let shownUrl = new URL(location.href);
+let released = Promise.resolve();
 
 function remember(root) {
   for (const part of [root, ...root.querySelectorAll("[id]")]) served.set(part, part.outerHTML);
@@ -17,10 +20,8 @@ function remember(root) {
 function replace(old, fresh) {
   const controls = (part) => [...part.querySelectorAll("a, summary")];
   const focused = controls(old).indexOf(document.activeElement);
-  const scrolled = old.querySelector(".scroll")?.scrollLeft;
   if (old.open) fresh.open = true;
   old.replaceWith(fresh);
-  fresh.querySelector(".scroll")?.scrollTo(scrolled, 0);
   controls(fresh)[focused]?.focus({ preventScroll: true });
 }
 
@@ -54,41 +55,66 @@ function show(page, asked) {
 function report(state, text) {
   pulse.className = state;
   if (pulse.textContent !== text) pulse.textContent = text;
+  stopped.hidden = state === "good";
+  document.body.classList.toggle("stale", !stopped.hidden);
+}
+
+function reportStopped(why) {
+  const since = `Not updated since ${updated.toLocaleString()}`;
+  const text = `${why} ${since}, so what follows may no longer be true.`;
+  if (stopped.textContent !== text) stopped.textContent = text;
+  if (stopped.hidden) document.title = `Not updating · ${document.title}`;
+  report("critical", since);
 }
 
 async function refresh(asked = false) {
   clearTimeout(timer);
   request?.abort();
   const mine = (request = new AbortController());
-  const deadline = setTimeout(() => mine.abort(), TIMEOUT_MS);
+  const silent = () => mine === request && reportStopped("The worker is not answering.");
+  const deadlines = [setTimeout(silent, PATIENCE_MS), setTimeout(() => mine.abort(), TIMEOUT_MS)];
   try {
     if (!document.hidden) {
-      const reply = await fetch(location.href, { signal: mine.signal, cache: "no-store" });
+      // A browser refuses to fetch an address that holds a user name and password.
+      const address = location.origin + location.pathname + location.search;
+      const reply = await fetch(address, { signal: mine.signal, cache: "no-store" });
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      await released;
+      mine.signal.throwIfAborted();
       // In a handover the last figures are worth more than an error page.
-      if (reply.status >= 500) throw new Error(reply.statusText);
-      show(new DOMParser().parseFromString(await reply.text(), "text/html"), asked);
-      updated = new Date();
-      shownUrl = new URL(reply.url);
-      report("good", "Live");
+      if (reply.status >= 500 || !page.querySelector("main #title")) {
+        reportStopped(`The worker can't give its figures (HTTP ${reply.status}).`);
+      } else {
+        show(page, asked);
+        updated = new Date();
+        report("good", "Live");
+      }
     }
   } catch {
-    if (mine === request) report("warning", `Not updated since ${updated.toLocaleTimeString()}`);
+    silent();
   }
-  clearTimeout(deadline);
+  deadlines.forEach(clearTimeout);
   if (mine === request) timer = setTimeout(refresh, REFRESH_MS);
 }
 
+// A link that is replaced between press and release is never clicked, so nothing is swapped in meanwhile.
+document.addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    document.addEventListener("click", resolve, { once: true });
+    setTimeout(resolve, LONGEST_PRESS_MS);
+  });
+});
+
 // Sorting, more rows and the window are links to this same view, and work without this script too.
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href^='?']");
+  const link = event.target.closest("a[data-sets]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  // The link may be older than the reader's last choice, so take only what it would change.
+  // The link may be older than the reader's last choice, so take only what it is there to set.
   const url = new URL(location.href);
-  for (const [name, value] of new URL(link.href).searchParams) {
-    if (value !== shownUrl.searchParams.get(name)) url.searchParams.set(name, value);
-  }
-  history.replaceState(null, "", url);
+  const wanted = new URL(link.href).searchParams;
+  for (const name of link.dataset.sets.split(" ")) url.searchParams.set(name, wanted.get(name));
+  history.replaceState(null, "", url.search);
   refresh(true);
 });
 
@@ -99,7 +125,7 @@ function filter(event) {
   const url = new URL(location.href);
   url.searchParams.set("q", form.elements.q.value);
   url.searchParams.delete("rows");
-  history.replaceState(null, "", url);
+  history.replaceState(null, "", url.search);
   refresh(true);
 }
 

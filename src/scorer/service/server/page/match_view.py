@@ -1,7 +1,7 @@
 """The view of one match: each of its events, and why it has its state."""
 
 from scorer.scoring.events.fields import GOALS, PROBABILITIES, TEAMS
-from scorer.service.reports.document import Cell, Column, Facts, Section, Table, Tone
+from scorer.service.reports.document import Cell, Column, Document, Facts, Section, Table, Tone
 from scorer.service.server.page.view import Address, View, model_link
 from scorer.service.wording import ABSENT, Json, moment, percent, score
 
@@ -35,9 +35,11 @@ def match_view(match: Json, address: Address) -> View:
     ]
     teams = [match[side] for side in TEAMS]
     return View(
-        " v ".join(teams) if all(teams) else match["match_id"],
-        "Every event that names this match",
-        sections=sections,
+        Document(
+            " v ".join(teams) if all(teams) else match["match_id"],
+            "Every event that names this match",
+            sections=sections,
+        )
     )
 
 

@@ -1,17 +1,20 @@
 """The view of one model. It is where an alert leads, so it first tells a bad model from a bad feed."""
 
 import math
+from typing import Literal
 
 from scorer.scoring.alarms import drift
 from scorer.scoring.analyses.calibration import reliability
 from scorer.scoring.analyses.labels import label_analysis
 from scorer.service.reports import card_blocks
 from scorer.service.reports.document import (
+    Axis,
     Block,
     Cell,
     Chart,
     Charts,
     Column,
+    Document,
     Point,
     Section,
     Series,
@@ -61,7 +64,9 @@ def model_view(card: Json, diagnosis: Json, address: Address) -> View:
         ),
     ]
     subtitle = "Active model" if card["active"] else "Retired model: it keeps its scores, and pages nobody"
-    return View(name, subtitle, found, [section for section in sections if section.blocks], has_windows=True)
+    return View(
+        Document(name, subtitle, found, [section for section in sections if section.blocks]), has_windows=True
+    )
 
 
 def _diagnosed(found: Json, alarm: Json | None) -> Json:
@@ -76,8 +81,8 @@ def _diagnosed(found: Json, alarm: Json | None) -> Json:
     return found | {"text": f"{found['text']}{when} {verdict}", "advice": advice}
 
 
-def _level(name: str, points: list[Point], y: float) -> Series:
-    return Series(name, [Point(point.x, y, "") for point in (points[0], points[-1])], "reference")
+def _level(name: str, points: list[Point], y: float, style: Literal["limit", "relief"] = "limit") -> Series:
+    return Series(name, [Point(point.x, y, "") for point in (points[0], points[-1])], style)
 
 
 def _evidence_chart(alarm: Json | None) -> list[Chart]:
@@ -94,8 +99,20 @@ def _evidence_chart(alarm: Json | None) -> list[Chart]:
         for each in days
     ]
     marker = (epoch_day(alarm["began"]), "began") if alarm.get("began") else None
-    series = [Series("Evidence", points), _level("Alarm", points, math.log10(drift.FIRE_AT))]
-    return [Chart("Evidence of drift", series, "day", "power", marker=marker)]
+    series = [
+        Series("Evidence", points),
+        _level("Fires at", points, math.log10(drift.FIRE_AT)),
+        _level("Clears under", points, math.log10(drift.CLEAR_UNDER), "relief"),
+    ]
+    return [
+        Chart(
+            "Evidence of drift",
+            series,
+            Axis("Match day", "day"),
+            Axis("Evidence (log scale)", "power"),
+            marker=marker,
+        )
+    ]
 
 
 def _emission_chart(emission: Json, floor: float | None) -> list[Chart]:
@@ -111,7 +128,14 @@ def _emission_chart(emission: Json, floor: float | None) -> list[Chart]:
     if len(points) < 2:
         return []
     series = [Series("Emission", points), *([_level("Floor", points, floor)] if floor else [])]
-    return [Chart(f"Draw emission, by {emission['unit']} of forecast", series, "day", "percent")]
+    return [
+        Chart(
+            f"Draw emission, by {emission['unit']} of forecast",
+            series,
+            Axis("Day of the forecast", "day"),
+            Axis("Share given to the draw", "percent"),
+        )
+    ]
 
 
 def _recent_title(diagnosis: Json) -> str:

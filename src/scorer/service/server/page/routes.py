@@ -11,7 +11,7 @@ from scorer.service.reports.html import content_security_policy, render_html
 from scorer.service.server.page.match_view import match_view
 from scorer.service.server.page.model_view import model_view
 from scorer.service.server.page.overview import overview
-from scorer.service.server.page.view import Address, View, model_link
+from scorer.service.server.page.view import Address, View, model_link, notice
 from scorer.service.server.views import Views
 
 Layout = Callable[[], View]
@@ -26,23 +26,23 @@ def add_routes(app: web.Application, views: Views) -> None:
         name = address.query.get("name", "")
         card, diagnosis = await asyncio.gather(views.card(name, address.window), views.diagnosis(name))
         if not card or not diagnosis:
-            return partial(View, "No such model", f"No prediction names the model {name}.", status=404)
+            return partial(notice, 404, "No such model", f"No prediction names the model {name}.")
         return partial(model_view, card, diagnosis, address)
 
     async def match(address: Address) -> Layout:
         match_id = address.query.get("id", "").strip()
         if found := await views.match(match_id):
             return partial(match_view, found, address)
-        return partial(View, "No such match", f"No event has the match id {match_id}.", status=404)
+        return partial(notice, 404, "No such match", f"No event has the match id {match_id}.")
 
     async def serve(gather: Callable[[Address], Awaitable[Layout]], request: web.Request) -> web.Response:
         address = Address(dict(request.query), views.windows)
         try:
             layout = await gather(address)
         except UnavailableError as error:
-            layout = partial(View, "Back in a moment", f"{error} This page will do so by itself.", status=503)
+            layout = partial(notice, 503, "Back in a moment", f"{error} This page will do so by itself.")
         except ScorerError as error:
-            layout = partial(View, "That address is not right", str(error), status=400)
+            layout = partial(notice, 400, "That address is not right", str(error))
         status, body = await asyncio.to_thread(_render, layout, address)
         headers = {
             "Content-Security-Policy": f"{content_security_policy(live=True)}; frame-ancestors 'none'",
@@ -60,6 +60,10 @@ def add_routes(app: web.Application, views: Views) -> None:
 def _render(layout: Layout, address: Address) -> tuple[int, bytes]:
     view = layout()
     html = render_html(
-        "page.html", **view._asdict(), address=address, model_link=partial(model_link, window=address.window)
+        "page.html",
+        view.document,
+        has_windows=view.has_windows,
+        address=address,
+        model_link=partial(model_link, window=address.window),
     )
     return view.status, html.encode(errors="replace")

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from scorer.service.reports.document import Cell, Section
-from scorer.service.wording import Json, window_name
+from scorer.service.reports.document import Cell, Document
+from scorer.service.wording import window_name
 
 ROWS_AT_FIRST = 25
 
 
 class View(NamedTuple):
-    title: str
-    subtitle: str
-    findings: list[Json] | None = None
-    sections: Sequence[Section] = ()
+    document: Document
     has_windows: bool = False
     status: int = 200
+
+
+def notice(status: int, title: str, text: str) -> View:
+    return View(Document(title, text), status=status)
 
 
 class Address(NamedTuple):
