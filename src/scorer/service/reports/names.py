@@ -8,7 +8,7 @@ from pathlib import PurePath
 def short_names(sources: Iterable[str]) -> dict[str, str]:
     """Name each source by its file, with as many folders as tell it from the others."""
     unnamed = {source: PurePath(source).parts for source in sources}
-    names, depth = {}, 0
+    names, depth = dict.fromkeys(unnamed, ""), 0
     while unnamed:
         depth += 1
         endings = Counter(parts[-depth:] for parts in unnamed.values())

@@ -1,6 +1,7 @@
 """The page of a real worker, and the HTML audit, in a real browser."""
 
 import re
+import signal
 import threading
 from types import SimpleNamespace
 
@@ -11,20 +12,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from scorer.errors import UnavailableError
 from scorer.service.server.page import add_routes, routes
+from tests.support.browser import PHONE, as_printed, cut_off, models, next_refresh
 from tests.support.histories import HOSTILE_NAMES, day, forecast, run_audit, season, swapped_from, write_csv
 from tests.support.tools import require, run_async
 from tests.support.workers import Fleet
 
 P = (0.5, 0.3, 0.2)
 BLIND = (0.6, 0.02, 0.38)
-PHONE = {"width": 360, "height": 740}
 LONG_NAME = "x" * 256
-QUIET_BROWSER = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-]
-
-expect.set_options(timeout=30_000)
 
 
 def send(worker, rows):
@@ -40,13 +35,6 @@ def history():
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
-
-
-@pytest.fixture(scope="module")
 def worker(tmp_path_factory):
     with Fleet(tmp_path_factory.mktemp("page")) as start_worker:
         worker = start_worker()
@@ -54,32 +42,6 @@ def worker(tmp_path_factory):
         send(worker, [forecast("<b>1/2</b>", "steady", P, "home", kickoff=day(99), predicted_at=day(100))])
         worker.post("/v1/predictions", {"match_id": "m1", "model": "steady", "label": "<img src=x>"})
         yield worker
-
-
-@pytest.fixture
-def page(browser):
-    """Every test fails on a script error, a breach of the content security policy or a second resource."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on(
-        "console", lambda message: "Content Security Policy" in message.text and faults.append(message.text)
-    )
-    page.on(
-        "request", lambda sent: sent.resource_type not in ("document", "fetch") and faults.append(sent.url)
-    )
-    page.clock.install()
-    yield page
-    page.close()
-    assert not faults
-
-
-def models(page):
-    return page.locator("#leaderboard tbody td:nth-child(2) a")
-
-
-def next_refresh(page):
-    page.clock.fast_forward(5000)
 
 
 def test_findings_come_first_and_lead_to_the_diagnosis(page, worker):
@@ -148,12 +110,72 @@ def test_a_name_stays_text_and_its_link_works(page, worker, name):
 @pytest.mark.parametrize(
     "path", ["/?rows=400", "/model?name=swapped", f"/model?name={LONG_NAME}", "/match?id=m999"]
 )
-def test_nothing_spills_off_a_phone(page, worker, path):
-    page.set_viewport_size(PHONE)
-
+def test_no_table_is_cut_off_on_a_phone_a_tablet_or_paper(page, worker, path):
     page.goto(worker.url + path)
 
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    as_printed(page)
+    assert cut_off(page) == []
+    assert page.locator("table:visible").count() == page.locator("table").count() > 0
+
+    page.emulate_media(media="screen")
+    page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    for width in (PHONE["width"], 730, 870, 1110):
+        page.set_viewport_size({"width": width, "height": 740})
+        assert (width, cut_off(page)) == (width, [])
+
+
+@pytest.mark.parametrize("arrange", [as_printed, lambda page: page.set_viewport_size(PHONE)])
+def test_the_leaderboard_keeps_its_ranks_rows_and_margins(page, worker, arrange):
+    arrange(page)
+
+    page.goto(f"{worker.url}/?q=swapped")
+
+    # It is last of the 302 models that have 30 fixtures.
+    shown = page.locator("#leaderboard tbody tr").inner_text()
+    assert re.match(r"302\s+swapped\s+1,000\s.*\+0\.09\d\d ±0\.02\d\d", shown, re.DOTALL)
+
+
+def test_every_plot_has_named_axes_and_a_key(page, worker):
+    page.goto(f"{worker.url}/model?name=swapped")
+
+    plots = {
+        plot.locator("h3").inner_text(): (
+            plot.locator(".axis").all_text_contents(),
+            plot.locator(".legend span").all_text_contents(),
+        )
+        for plot in page.locator("figure").all()
+    }
+
+    assert len(plots) == 5 and all(len(axes) == 2 and all(axes) and key for axes, key in plots.values())
+    assert plots["Evidence of drift"][1] == ["Evidence", "Fires at", "Clears under", "Onset"]
+
+
+def test_a_quick_second_click_on_a_window_wins(page, worker):
+    page.goto(f"{worker.url}/model?name=steady&window=all")
+    page.route("**/model?*window=7d*", lambda unanswered: None)
+
+    page.get_by_role("link", name="7 days").click()
+    page.get_by_role("link", name="All time").click()
+
+    assert page.url.endswith("window=all")
+    expect(page.locator(".figures")).to_contain_text("on 1,000 fixtures")
+
+
+def test_a_click_is_not_lost_to_an_answer_that_arrives_in_the_middle_of_it(page, worker):
+    page.goto(f"{worker.url}/model?name=steady")
+    held = []
+    page.route("**/model?*window=7d*", lambda route: held.append(route))
+    with page.expect_request("**/model?*window=7d*"):
+        page.get_by_role("link", name="7 days").click()
+    page.get_by_role("link", name="30 days").hover()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 2)
+
+    page.mouse.down()
+    with page.expect_event("requestfinished"):
+        held[0].continue_()
+    page.mouse.up()
+
+    expect(page.locator(".figures")).to_contain_text("on 300 fixtures")
 
 
 @pytest.mark.parametrize(
@@ -195,13 +217,33 @@ def test_it_updates_by_itself_and_keeps_the_readers_place(page, start_worker):
     expect(page.get_by_label("Filter models")).to_be_focused()
     expect(page.get_by_label("Filter models")).to_have_value("ste")
 
+
+def test_a_worker_that_hangs_or_dies_is_plain_to_see(page, start_worker):
+    worker = start_worker()
+    send(worker, season("steady"))
+    page.goto(worker.url)
+    all_clear, banner = page.get_by_text("nothing needs attention"), page.get_by_role("alert")
+    expect(all_clear).to_be_visible()
+    page.locator("#pool").evaluate("section => section.scrollIntoView()")
+
+    worker.process.send_signal(signal.SIGSTOP)
+    next_refresh(page)
+    page.clock.fast_forward(10_000)
+    expect(banner).to_contain_text("The worker is not answering. Not updated since")
+    worker.process.send_signal(signal.SIGCONT)
+    expect(banner).to_be_hidden()
+
     worker.kill()
     next_refresh(page)
-    expect(page.get_by_role("status")).to_contain_text("Not updated since")
-    expect(page.locator("#pool")).to_contain_text("1,001")
+    expect(banner).to_be_in_viewport()
+    expect(all_clear).to_be_hidden()
+    expect(page).to_have_title(re.compile("^Not updating"))
+    expect(page.locator("#pool")).to_contain_text("1,000")
+
     worker.start().wait_ready()
     next_refresh(page)
     expect(page.get_by_role("status")).to_have_text("Live")
+    expect(all_clear).to_be_visible()
 
 
 def test_a_retired_model_raises_nothing(start_worker):
@@ -236,17 +278,3 @@ def test_a_handover_gives_a_page_that_is_rendered_off_the_event_loop(monkeypatch
     assert len(threads) == 1 and threads != [loop_thread]
 
 
-@pytest.mark.parametrize(
-    ("scheme", "background"), [("light", "rgb(247, 247, 244)"), ("dark", "rgb(17, 20, 24)")]
-)
-def test_the_html_audit_stands_alone(page, tmp_path, scheme, background):
-    run_audit(write_csv(tmp_path / "history.csv", history()), "-o", tmp_path / "audit.html")
-    page.set_viewport_size(PHONE)
-    page.emulate_media(color_scheme=scheme)
-
-    page.goto((tmp_path / "audit.html").as_uri())
-
-    expect(page.locator("body")).to_have_css("background-color", background)
-    expect(page.locator("svg.chart")).to_have_count(5)
-    assert set(HOSTILE_NAMES) < set(page.locator("#leaderboard td").all_text_contents())
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -98,7 +98,7 @@ def _evidence_chart(alarm: Json | None) -> list[Chart]:
         )
         for each in days
     ]
-    marker = (epoch_day(alarm["began"]), "began") if alarm.get("began") else None
+    marker = (epoch_day(alarm["began"]), "Onset") if alarm.get("began") else None
     series = [
         Series("Evidence", points),
         _level("Fires at", points, math.log10(drift.FIRE_AT)),
