@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestClient, TestServer
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from scorer.errors import UnavailableError
 from scorer.service.server.page import add_routes, routes
 from tests.support.browser import PHONE, as_printed, cut_off, models, next_refresh
-from tests.support.histories import HOSTILE_NAMES, day, forecast, run_audit, season, swapped_from, write_csv
-from tests.support.tools import require, run_async
+from tests.support.histories import HOSTILE_NAMES, day, forecast, season, swapped_from
+from tests.support.tools import run_async
 from tests.support.workers import Fleet
 
 P = (0.5, 0.3, 0.2)
@@ -276,5 +276,3 @@ def test_a_handover_gives_a_page_that_is_rendered_off_the_event_loop(monkeypatch
 
     assert (status, "Shards are being handed over." in text) == (503, True)
     assert len(threads) == 1 and threads != [loop_thread]
-
-
