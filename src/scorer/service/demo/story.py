@@ -15,6 +15,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.rules import Rules
 from scorer.service.demo import simulation
 from scorer.service.reports.text import print_findings
@@ -47,7 +48,7 @@ def run(port: int | None, once: bool) -> None:
             click.echo(f"The page is at {url}/ and the metrics are at {url}/metrics. Press Ctrl-C to stop.")
             await asyncio.Event().wait()
 
-    make_worker = partial(EmbeddedWorker, LocalStore(Path(folder.name)), engine, {})
+    make_worker = partial(EmbeddedWorker, LocalStore(Path(folder.name)), engine, Decoder())
     runner.run(make_worker, engine, settings, "demo", script)
 
 

@@ -23,6 +23,7 @@ def notice(status: int, title: str, text: str) -> View:
 class Address(NamedTuple):
     query: dict[str, str]
     windows: Sequence[str]
+    sees_events: bool  # The reader may see single events and rejects.
 
     @property
     def window(self) -> str:
