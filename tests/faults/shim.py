@@ -12,9 +12,8 @@ import threading
 import time
 from pathlib import Path
 
-import scorer.streams.kafka  # noqa: F401
-
-# isort: split
+from aiokafka.consumer import fetcher
+from aiokafka.errors import CorruptRecordException
 from faust.assignor import PartitionAssignor
 from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 
@@ -22,9 +21,9 @@ from scorer.service.cli.main import main
 from scorer.streams import batches, vitals
 from scorer.streams.holdings import Holdings
 from scorer.streams.kafka import topics
-from scorer.streams.kafka.intake import Intake
 from scorer.streams.kafka.repair import Repair
 from scorer.streams.kafka.snapshots import Snapshots
+from scorer.streams.kafka.sources import BYTES_IN_FLIGHT, Sources
 
 TRAPS = Path(os.environ.get("TRAPS", "no-traps"))
 
@@ -47,10 +46,10 @@ async def released(trap):
         await asyncio.sleep(0.1)
 
 
-async def commit(self, positions, real=Intake.commit):
-    if positions:
+async def commit(self, real=Sources.commit):
+    if not all(cursor.committed for cursor in self._cursors.values()):
         die_if_armed("die-before-commit")
-    await real(self, positions)
+    await real(self)
 
 
 async def write_manifest(self, *arguments, real=Snapshots.write_manifest):
@@ -60,12 +59,12 @@ async def write_manifest(self, *arguments, real=Snapshots.write_manifest):
 
 
 async def catch_up(self, shard, end, real=Repair.catch_up):
-    if not shard.caught_up:
+    if not shard.whole:
         die_if_armed("die-in-recovery")
         if springs("hold-recovery"):
             await released("hold-recovery")
     if (TRAPS / "no-repair").exists():
-        shard.caught_up = True
+        shard.whole = True
     else:
         await real(self, shard, end)
 
@@ -95,6 +94,14 @@ def assign(self, cluster, members, real=PartitionAssignor.assign):
     return real(self, cluster, members)
 
 
+def getall(self, max_records=None, real=fetcher.FetchResult.getall):
+    """A source partition fails to unpack, after another has been drained in the same call."""
+    room = self._partition_records.room
+    if room and room.left < BYTES_IN_FLIGHT and springs("corrupt-fetch"):
+        raise CorruptRecordException
+    return real(self, max_records)
+
+
 def apply(self, batch, real=Holdings.apply):
     if springs("hang"):
         threading.Event().wait()
@@ -110,9 +117,10 @@ def wanted_topics(settings, real=topics.wanted_topics):
 
 
 if __name__ == "__main__":
-    Intake.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
+    Sources.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
     Holdings.apply, topics.wanted_topics = apply, wanted_topics
     Consumer.highwaters, Consumer._getmany, PartitionAssignor.assign = highwaters, poll, assign
+    fetcher.FetchResult.getall = getall
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
     main()

@@ -15,9 +15,9 @@ from tests.support.verdicts import Record
 class Deployment:
     """An app id and source topics that no other test uses. `env` points a worker at them."""
 
-    def __init__(self, kafka):
+    def __init__(self, kafka, name="test"):
         self.kafka = kafka
-        self.app_id = f"test-{uuid.uuid4().hex[:8]}"
+        self.app_id = f"{name}-{uuid.uuid4().hex[:8]}"
         self.topics = {"prediction": f"{self.app_id}.predictions", "result": f"{self.app_id}.results"}
         self.env = {
             "SCORER_BROKER": ",".join(kafka.bootstrap),
@@ -43,7 +43,12 @@ class Deployment:
             if own := [record for record in records if record.kind == kind]:
                 sends = [{"value": r.value, "key": key(r), "timestamp_ms": r.received_at} for r in own]
                 acks = self.kafka.produce(topic, sends, **producer_options)
-                self.sent += placed(own, acks)
+                self.note(own, acks)
+
+    def note(self, records, acks):
+        pairs = zip(records, acks, strict=True)
+        placed = [record._replace(partition=ack.partition, offset=ack.offset) for record, ack in pairs]
+        self.sent = as_received(self.sent + placed)
 
     @contextmanager
     def feeding(self, take, pause, **producer_options):
@@ -76,11 +81,11 @@ class Deployment:
 
     def read_back(self):
         """Replace the notes of what was sent with what the topics hold."""
-        self.sent = [
+        self.sent = as_received(
             Record(kind, record.value, record.timestamp, record.partition, record.offset)
             for kind, topic in self.topics.items()
             for record in self.kafka.consume(topic)
-        ]
+        )
         return self.sent
 
     def committed(self):
@@ -114,7 +119,14 @@ def wait_serving(workers, shard_count=4):
     return wait_until(serving, 180, pause=0.3)
 
 
-def placed(records, acks):
-    return [
-        r._replace(partition=ack.partition, offset=ack.offset) for r, ack in zip(records, acks, strict=True)
-    ]
+def as_received(records):
+    """A record is received no earlier than any before it in its partition. They must be given in order of offset."""
+    latest, received = {}, []
+    for record in records:
+        # A tombstone is never received, and a negative offset stands for a POST.
+        if record.value is not None and record.offset >= 0:
+            partition = record.kind, record.partition
+            latest[partition] = max(latest.get(partition, 0), record.received_at)
+            record = record._replace(received_at=latest[partition])
+        received.append(record)
+    return received

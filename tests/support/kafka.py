@@ -4,6 +4,7 @@ import re
 import subprocess
 import tempfile
 import uuid
+import zlib
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,8 +23,8 @@ def java_command():
     """Java with Kafka on its class path. Maven fetches the jars the first time."""
     java = require("java")
     banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
-    if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < 17:
-        lacking("Java 17 or later")
+    if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < 25:
+        lacking("Java 25 or later")
     jars = CACHE / f"kafka-{VERSION}"
     if not jars.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
@@ -39,8 +40,12 @@ def java_command():
             if done.returncode:
                 lacking(f"Kafka's jars, which Maven could not fetch: {done.stdout[:300]}")
             fetched.rename(jars)
+    policy = Path(__file__).with_name("RefusingPolicy.java")
+    classes = CACHE / f"classes-{zlib.crc32(policy.read_bytes())}"
+    if not (classes / "RefusingPolicy.class").exists():
+        subprocess.run([require("javac"), "-cp", f"{jars}/*", "-d", classes, policy], check=True)
     small = ["-Xms64m", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
-    return [java, *small, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*"]
+    return [java, *small, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars}/*:{classes}"]
 
 
 @dataclass
@@ -55,7 +60,7 @@ class Kafka:
     """KRaft brokers that are their own controllers. `address` is the first one's plaintext listener."""
 
     def __init__(self, folder, brokers=1, listeners=None, settings=None, format_arguments=()):
-        self.java = java_command()
+        self.folder, self.java = folder, java_command()
         self.format_arguments = format_arguments
         listeners = {"PLAINTEXT": Listener(), "CONTROLLER": Listener(), **(listeners or {})}
         self.ports = [{name: free_port() for name in listeners} for _ in range(brokers)]
@@ -72,6 +77,7 @@ class Kafka:
             "inter.broker.listener.name": "PLAINTEXT",
             "listener.security.protocol.map": ",".join(f"{n}:{way.protocol}" for n, way in listeners.items()),
             "auto.create.topics.enable": "false",
+            "create.topic.policy.class.name": "RefusingPolicy",
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,
             "offsets.topic.num.partitions": brokers,
@@ -148,6 +154,11 @@ class Kafka:
         if code:
             raise for_code(code)(message)
         wait_until(lambda: len(self.leaders(name)) == partitions)
+
+    def config(self, topic):
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic)
+        (reply,) = self.ask(lambda admin: admin.describe_configs([resource]))
+        return {key: value for key, value, *_ in reply.resources[0][4]}
 
     def configure(self, topic, **config):
         """Replace all of a topic's settings."""

@@ -25,7 +25,7 @@ def certify(folder, name, *extensions):
 
 def secure_kafka(folder):
     """Anyone may do anything, except the user `tenant`, who may do only what `permit` allows."""
-    certify(folder, "ca", "keyUsage=critical,keyCertSign")
+    certify(folder, "ca")  # With no keyUsage, which strict verification would demand.
     certify(folder, "broker", "subjectAltName=IP:127.0.0.1")
     certify(folder, "scorer")
     keystore = folder / "keystore.pem"

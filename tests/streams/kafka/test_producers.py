@@ -5,7 +5,7 @@ import json
 import pytest
 from aiokafka import AIOKafkaProducer
 
-from tests.support.deployment import Deployment, placed
+from tests.support.deployment import Deployment
 from tests.support.kafka import started
 from tests.support.messy import START, Feed
 from tests.support.tools import run_async, wait_until
@@ -48,10 +48,10 @@ def test_only_committed_transactions_count(deployment, worker, feed):
             ]
             acks = [await send for send in sends]
             await end(producer)
-        return placed(records, acks)
+        return records, acks
 
     for _ in range(2):
-        deployment.sent += run_async(transact(feed.take(10), AIOKafkaProducer.commit_transaction))
+        deployment.note(*run_async(transact(feed.take(10), AIOKafkaProducer.commit_transaction)))
         run_async(transact(feed.take(10), AIOKafkaProducer.abort_transaction))
 
     deployment.wait_exact(worker)

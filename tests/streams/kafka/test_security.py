@@ -6,9 +6,11 @@ import re
 import pytest
 
 from tests.support.deployment import Deployment
+from tests.support.histories import write_csv
 from tests.support.messy import Feed
 from tests.support.secure import PASSWORD, permit, secure_kafka
 from tests.support.tools import wait_until
+from tests.support.workers import run_scorer
 
 USER = {"USERNAME": "scorer", "PASSWORD": PASSWORD}
 TLS = {"PROTOCOL": "SSL", "CA_FILE": "ca.pem"}
@@ -98,3 +100,12 @@ def test_topics_made_in_advance_where_the_worker_may_not_create_or_trim_them(kaf
     deployment.wait_exact(worker)
     worker.stop()
     deployment.wait_exact(worker.start().wait_ready())
+
+
+def test_send_trusts_the_same_authority(kafka, deployment, folder, tmp_path):
+    results = write_csv(tmp_path / "results.csv", [{"match_id": 1, "outcome": "draw"}])
+    security = ["--kafka-protocol", "SSL", "--kafka-ca-file", folder / "ca.pem"]
+
+    run_scorer("send", results, "--to", kafka.addresses["TLS"][0], *security, env=deployment.env)
+
+    assert len(deployment.read_back()) == 1

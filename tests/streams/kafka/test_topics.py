@@ -76,9 +76,10 @@ def test_a_source_topic_that_is_made_again_is_read_from_its_start(deployment, st
 
     deployment.kafka.delete_topic(deployment.topics["prediction"])
     deployment.kafka.create_topic(deployment.topics["prediction"], 2, retention_ms=-1)
+    gone = [record for record in deployment.sent if record.kind == "prediction"]
     deployment.send(feed.take(5))
 
-    recount = Recount(deployment.sent)
+    recount = Recount([*gone, *deployment.read_back()])
     worker.wait_for(lambda: assert_exact([worker], recount))
 
 
@@ -90,6 +91,8 @@ def test_a_source_topic_that_is_made_again_is_read_from_its_start(deployment, st
         ("journal", 4, JOURNAL | {"unclean_leader_election_enable": "true"}, "election.enable=false"),
         ("facts-changelog", 4, {}, "cleanup.policy=compact"),
         ("journal", 6, JOURNAL, "--shards"),
+        ("journal", 4, JOURNAL | {"max_message_bytes": 600_000}, "max.message.bytes=1048576"),
+        ("rejected", 1, {"max_message_bytes": 100_000}, "max.message.bytes=1048576"),
     ],
 )
 def test_a_topic_made_in_advance_that_could_lose_events_is_refused(
@@ -98,6 +101,17 @@ def test_a_topic_made_in_advance_that_could_lose_events_is_refused(
     deployment.kafka.create_topic(deployment.internal(topic), partitions, **config)
 
     assert_refused(start_worker(env=deployment.env, wait=False), deployment.internal(topic), remedy)
+
+
+def test_a_preference_that_the_cluster_refuses_is_left_out_alone(kafka, start_worker):
+    deployment = Deployment(kafka, "strict").create_topics()
+
+    worker = start_worker(env=deployment.env)
+
+    assert "without segment.bytes=16777216" in worker.log
+    assert "Segments must hold at least 50 MiB." in worker.log
+    config = kafka.config(deployment.internal("scorecards-changelog"))
+    assert (config["cleanup.policy"], config["segment.ms"]) == ("compact", "600000")
 
 
 @pytest.fixture

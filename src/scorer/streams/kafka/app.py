@@ -6,9 +6,9 @@ import faust
 from faust.types import TP, EventT, StreamT
 
 from scorer.streams.kafka.broker import METADATA_MAX_AGE_MS, REQUEST_SECONDS
+from scorer.streams.kafka.hooks import Tables, skip_event_path_check
 from scorer.streams.kafka.settings import KafkaSettings, Security
 from scorer.streams.kafka.shards import Shards
-from scorer.streams.kafka.table_recovery import Tables
 from scorer.streams.vitals import Vitals
 
 
@@ -54,8 +54,7 @@ def make_app(settings: KafkaSettings, shards: Shards, vitals: Vitals, folder: st
         async for event in stream.events():
             await shards.offer(event.message.partition, event.message.offset, event.message.value or b"")
 
-    # This check only logs, and crashes the app if its timer fires on a partition that was just assigned.
-    app.consumer.verify_event_path = lambda now, tp: None  # type: ignore[attr-defined]
+    skip_event_path_check(app)
     return app
 
 

@@ -5,10 +5,18 @@ import contextlib
 import itertools
 import logging
 import ssl
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
+from aiokafka import (
+    AIOKafkaConsumer,
+    AIOKafkaProducer,
+    ConsumerRecord,
+    OffsetAndMetadata,
+    TopicPartition,
+    errors,
+)
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.conn import collect_hosts, create_conn
 
@@ -20,6 +28,10 @@ log = logging.getLogger(__name__)
 
 REQUEST_SECONDS = 15
 METADATA_MAX_AGE_MS = 10_000
+MESSAGE_BYTES = 2**20
+PACKED_BYTES = 2**19  # Kafka applies its limit on a message to a pack of small ones too.
+# A reader only wants what is already there, and its last prefetch holds up its next request.
+_READER: dict[str, Any] = {"fetch_max_wait_ms": 10}
 # Waiting cannot cure these.
 REFUSALS = (
     errors.TopicAuthorizationFailedError,
@@ -27,7 +39,6 @@ REFUSALS = (
     errors.SaslAuthenticationFailed,
     errors.AuthenticationFailedError,
     errors.UnsupportedSaslMechanismError,
-    errors.MessageSizeTooLargeError,
     ssl.SSLCertVerificationError,
 )
 
@@ -62,19 +73,27 @@ class Broker:
         self.admin = await self._start(lambda: AIOKafkaAdminClient(**self._options))
         # A repeated batch changes nothing, so the producer need not be idempotent.
         self._producer = await self._start(
-            lambda: AIOKafkaProducer(acks="all", max_batch_size=2**19, **self._options)
+            lambda: AIOKafkaProducer(acks="all", max_batch_size=PACKED_BYTES, **self._options)
         )
-        # It only reads what is already there, and its last prefetch holds up its next request.
-        self._reader = await self.consumer(fetch_max_wait_ms=10)
+        self._reader = await self.consumer(**_READER)
+        self._stable = await self.consumer(isolation_level="read_committed")
 
-    async def consumer(self, **options: Any) -> AIOKafkaConsumer:
+    async def consumer(
+        self, owner: contextlib.AsyncExitStack | None = None, **options: Any
+    ) -> AIOKafkaConsumer:
         """Return a consumer that never moves or commits its position unasked."""
         manual = {
             "enable_auto_commit": False,
             "auto_offset_reset": "none",
             "max_partition_fetch_bytes": 2**22,
         }
-        return await self._start(lambda: AIOKafkaConsumer(**manual | self._options | options))
+        return await self._start(lambda: AIOKafkaConsumer(**manual | self._options | options), owner)
+
+    @contextlib.asynccontextmanager
+    async def spare_reader(self) -> AsyncGenerator[AIOKafkaConsumer]:
+        """The usual reader serves one `read` at a time, and repair needs it."""
+        async with contextlib.AsyncExitStack() as owner:
+            yield await self.consumer(owner, **_READER)
 
     async def close(self) -> None:
         await self._clients.aclose()
@@ -87,6 +106,11 @@ class Broker:
                     async with asyncio.timeout(4 * REQUEST_SECONDS):
                         result = await call()
                     break
+                except errors.MessageSizeTooLargeError as error:
+                    raise UnavailableError(
+                        f"Kafka refused a message for its size. On the topics {self.settings.app_id}-*, "
+                        f"set max.message.bytes={MESSAGE_BYTES}."
+                    ) from error
                 except REFUSALS as error:
                     raise UnavailableError(
                         f"Kafka at {self.settings.broker} refused the worker: {error!r}"
@@ -102,11 +126,10 @@ class Broker:
             log.info("Connected to Kafka.", extra={"broker": self.settings.broker})
         return result
 
-    async def send(self, messages: Sequence[Message]) -> None:
+    async def send(self, messages: Iterable[Message]) -> None:
         """Return once every message is acknowledged by all replicas in sync."""
-        for start in range(0, len(messages), 1000):
-            unsent = dict(enumerate(messages[start : start + 1000]))
-            await self.insist(lambda unsent=unsent: self._send_once(unsent))  # type: ignore[misc]
+        for some in itertools.batched(messages, 1000, strict=False):
+            await self.insist(partial(self._send_once, dict(enumerate(some))))
 
     async def ends(self, topic: str, partitions: Sequence[int]) -> dict[int, int]:
         return await self._offsets(self._reader.end_offsets, topic, partitions)
@@ -114,9 +137,42 @@ class Broker:
     async def starts(self, topic: str, partitions: Sequence[int]) -> dict[int, int]:
         return await self._offsets(self._reader.beginning_offsets, topic, partitions)
 
-    async def read(self, topic: str, partition: int, start: int, end: int) -> AsyncGenerator[ConsumerRecord]:
+    async def partition_counts(self) -> dict[str, int]:
+        """List all topics: asking for one by name would make a broker with default settings create it."""
+        topics = await self.insist(self.admin.describe_topics)
+        return {topic["topic"]: len(topic["partitions"]) for topic in topics}
+
+    async def source_ends(self) -> dict[TopicPartition, int]:
+        """Return how far each source partition can be read: to its end, or to its first open transaction."""
+
+        async def ask() -> dict[TopicPartition, int]:
+            counts = await self.partition_counts()
+            topics = self.settings.sources.values()
+            sources = [
+                TopicPartition(name, number) for name in topics for number in range(counts.get(name, 0))
+            ]
+            return await self._stable.end_offsets(sources) if sources else {}
+
+        return await self.insist(ask)
+
+    async def commits(self, sources: list[TopicPartition]) -> dict[TopicPartition, OffsetAndMetadata]:
+        """Return intake's last commit for each partition. Where there is none, its offset is -1."""
+
+        async def ask() -> dict[TopicPartition, OffsetAndMetadata]:
+            found = await self.admin.list_consumer_group_offsets(
+                self.settings.intake_group, partitions=sources
+            )
+            if found.keys() != set(sources):  # The client hides an error of the whole group.
+                raise errors.GroupCoordinatorNotAvailableError
+            return dict(found)
+
+        return await self.insist(ask) if sources else {}
+
+    async def read(
+        self, topic: str, partition: int, start: int, end: int, spare: AIOKafkaConsumer | None = None
+    ) -> AsyncGenerator[ConsumerRecord]:
         """Yield records from `start` to `end` or beyond. Stop early if that part of the topic is gone."""
-        reader, source = self._reader, TopicPartition(topic, partition)
+        reader, source = spare or self._reader, TopicPartition(topic, partition)
 
         async def fetch() -> list[ConsumerRecord] | None:
             try:
@@ -163,7 +219,7 @@ class Broker:
         found = await self.insist(lambda: ask([TopicPartition(topic, partition) for partition in partitions]))
         return {source.partition: offset for source, offset in found.items()}
 
-    async def _start(self, make: Callable[[], Any]) -> Any:
+    async def _start(self, make: Callable[[], Any], owner: contextlib.AsyncExitStack | None = None) -> Any:
         async def attempt() -> Any:
             client = make()
             stop = client.close if isinstance(client, AIOKafkaAdminClient) else client.stop
@@ -172,7 +228,7 @@ class Broker:
             except BaseException:
                 await stop()
                 raise
-            self._clients.push_async_callback(stop)
+            (owner or self._clients).push_async_callback(stop)
             return client
 
         return await self.insist(attempt)

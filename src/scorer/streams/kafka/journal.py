@@ -1,57 +1,62 @@
-"""Writing to the journal: records are validated, routed to their shards, and dead-lettered if they are bad."""
+"""Writing to the journal, and keeping the dead letters."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import AsyncGenerator, Sequence
 
 import polars as pl
 
-from scorer.scoring.events.decode import check_records
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.events.validate import Checked
-from scorer.streams.batches import encode_events, shards_of
+from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.holdings import LEAD_SHARD
 from scorer.streams.kafka.broker import Broker, Message
-from scorer.streams.rejects import encode_rejects, with_records
 from scorer.streams.vitals import Vitals, now_ms
+from scorer.streams.writes import Writes, writes_of
 
 
 class Journal:
-    def __init__(self, broker: Broker, vitals: Vitals, field_paths: Mapping[str, str]) -> None:
-        self._broker, self._vitals, self._field_paths = broker, vitals, field_paths
+    def __init__(self, broker: Broker, vitals: Vitals, decoder: Decoder) -> None:
+        self._broker, self._vitals, self.decoder = broker, vitals, decoder
         self._settings = broker.settings
 
     async def write(self, kind: Kind, source: str, values: Sequence[bytes], places: pl.DataFrame) -> Checked:
         """Return once the valid events, the dead letters and the count of them are all durable."""
-        checked, messages, counts = await asyncio.to_thread(self._prepare, kind, source, values, places)
-        await self._broker.send(messages)
-        for count in counts:
-            await self._broker.send([count])
+
+        def prepare() -> tuple[Checked, Writes]:
+            checked = self.decoder.check(kind, values, places, now_ms())
+            return checked, writes_of(kind, source, checked, self._settings.shards)
+
+        checked, writes = await asyncio.to_thread(prepare)
+        await self.append(writes)
         self._vitals.count(kind, checked)
         return checked
 
-    def _prepare(
-        self, kind: Kind, source: str, values: Sequence[bytes], places: pl.DataFrame
-    ) -> tuple[Checked, list[Message], list[Message]]:
-        settings = self._settings
-        checked = events, rejects = check_records(kind, values, places, self._field_paths, now_ms())
-        if kind == "result":
-            routed = [
-                (shard, batch) for batch in encode_events(kind, events) for shard in range(settings.shards)
-            ]
-        else:
-            shards = events.with_columns(shard=shards_of(events["model"], settings.shards))
-            by_shard = shards.partition_by("shard", as_dict=True, include_key=False)
-            routed = [
-                (shard, batch) for (shard,), some in by_shard.items() for batch in encode_events(kind, some)
-            ]
-        messages = [Message(settings.journal, batch, partition=shard) for shard, batch in routed]
-        for reject, record in with_records(rejects, values, places):
-            about = {"kind": kind, "source": source, **reject}
-            key = f"{source}/{reject['partition']}/{reject['offset']}".encode()
-            headers = [(name, str(value).encode()) for name, value in about.items()]
-            messages.append(Message(settings.rejected, record, key, headers=headers))
-        counts = [
-            Message(settings.journal, batch, partition=LEAD_SHARD)
-            for batch in encode_rejects(kind, source, rejects)
-        ]
-        return checked, messages, counts
+    async def append(self, writes: Writes) -> None:
+        journal, rejected = self._settings.journal, self._settings.rejected
+        await self._broker.send([Message(journal, batch, partition=shard) for shard, batch in writes.batches])
+        await self._broker.send(
+            Message(rejected, letter.record, letter.key, headers=letter.headers())
+            for letter in writes.dead_letters
+        )
+        for count in writes.counts:
+            await self._broker.send([Message(journal, count, partition=LEAD_SHARD)])
+
+    async def dead_letters(self) -> AsyncGenerator[DeadLetter]:
+        """Yield those that are there now."""
+        broker, topic = self._broker, self._settings.rejected
+        partitions = range((await broker.partition_counts()).get(topic, 0))
+        ends = await broker.ends(topic, partitions) if partitions else {}
+        async with broker.spare_reader() as reader:
+            for partition, end in ends.items():
+                position = 0
+                # Retention can delete what comes next while this reads.
+                while (position := max(position, (await broker.starts(topic, [partition]))[partition])) < end:
+                    async with contextlib.aclosing(
+                        broker.read(topic, partition, position, end, reader)
+                    ) as records:
+                        async for record in records:
+                            position = record.offset + 1
+                            if record.offset < end:
+                                yield DeadLetter.from_headers(record.headers, record.value or b"")

@@ -55,9 +55,9 @@ class Repair:
         for shard, position in positions.items():
             if ends[shard.number] < position:
                 await self._confirm_end(shard, position)
-            elif ends[shard.number] > shard.position or not shard.caught_up:
+            elif ends[shard.number] > shard.position or not shard.whole:
                 await self.catch_up(shard, ends[shard.number])
-        if not all(shard.caught_up for shard in positions):
+        if not all(shard.whole for shard in positions):
             return
         if self._engine.serving is None and positions:
             log.info("Serving shards.", extra={"shards": sorted(self._shards.owned)})
@@ -86,7 +86,7 @@ class Repair:
                     raise LostDataError(f"The topic {self._journal} is not the one that was scored so far.")
                 self._engine.vitals.beat("repair")
                 await self._shards.offer(shard.number, record.offset, record.value or b"")
-        shard.caught_up = shard.caught_up or shard.position >= end
+        shard.whole = shard.whole or shard.position >= end
 
     async def _confirm_end(self, shard: Shard, position: int) -> None:
         """A new leader can report an old end for a moment."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from scorer.errors import ScorerError
 from scorer.scoring.events.fields import Kind
+from scorer.streams.tls import client_context
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Security:
         if not self.protocol.endswith("SSL"):
             return None
         try:
-            context = ssl.create_default_context(cafile=self.ca_file)
+            context = client_context(self.ca_file)
             if self.cert_file:
                 context.load_cert_chain(self.cert_file, self.key_file)
         except OSError as error:
@@ -71,7 +72,7 @@ class KafkaSettings:
     shards: int
     session_timeout: float
     security: Security
-    url: str  # Where the other replicas reach this one.
+    url: str = field(repr=False)  # Where the other replicas reach this one, and with what key.
 
     def __post_init__(self) -> None:
         for address in self.broker.split(","):

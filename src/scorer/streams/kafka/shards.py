@@ -4,10 +4,12 @@ import asyncio
 import zlib
 from dataclasses import dataclass
 
+from scorer.scoring.bundle import Bundle
 from scorer.streams import batches
 from scorer.streams.engine import Engine
 
 _LARGE_BATCH_BYTES = 50_000
+CAUGHT_UP = Bundle({"type": "opening", "caught_up": True}, {}).to_bytes()
 
 
 @dataclass(eq=False)
@@ -16,13 +18,13 @@ class Shard:
 
     number: int
     position: int = 0
-    last_checksum: int | None = (
-        None  # Of the batch before `position`: it tells this journal from one made again.
-    )
+    # Of the batch before `position`: it tells this journal from one made again.
+    last_checksum: int | None = None
     snapshot_position: int = 0
     snapshot_weight: int = 0
     tail_weight: int = 0
-    caught_up: bool = False
+    whole: bool = False  # It has been read to the end of the journal since this replica took it on.
+    caught_up: bool = False  # It has met CAUGHT_UP, now or under an earlier owner.
 
 
 class Shards:
@@ -46,6 +48,10 @@ class Shards:
         shard.tail_weight += batches.weight(batch)
         if len(batch) > _LARGE_BATCH_BYTES:
             self._engine.expect_more("journal", 0.05)
+        if batch == CAUGHT_UP and not shard.caught_up:
+            shard.caught_up = True
+            self._engine.serve(None)  # Drops the scorecards, which may show the middle of the history.
+            self.update_serving()
         await self._engine.apply(batch)
 
     def release_all_but(self, numbers: frozenset[int]) -> None:
@@ -61,5 +67,7 @@ class Shards:
         self.update_serving()
 
     def update_serving(self) -> None:
-        whole = all(shard.caught_up for shard in self.owned.values())
+        whole = all(shard.whole for shard in self.owned.values())
+        if whole:
+            self._engine.vitals.caught_up = all(shard.caught_up for shard in self.owned.values())
         self._engine.serve(frozenset(self.owned) if whole else None)

@@ -1,13 +1,14 @@
 """Snapshots in the `facts` table: a shard's distinct events up to a journal offset, in parts under a manifest."""
 
 import asyncio
+import contextlib
 import itertools
 import logging
 import uuid
-from collections.abc import Mapping, MutableMapping
+from collections.abc import AsyncGenerator, Mapping, MutableMapping
 from typing import NamedTuple
 
-from aiokafka import TopicPartition, errors
+from aiokafka import ConsumerRecord, TopicPartition, errors
 from aiokafka.admin import RecordsToDelete
 
 from scorer.scoring.bundle import Bundle
@@ -31,6 +32,10 @@ class Key(NamedTuple):
     writer: str
     part: str
 
+    @property
+    def is_manifest(self) -> bool:
+        return self.part == _MANIFEST
+
     def encode(self) -> bytes:
         return "/".join(map(str, self)).encode()
 
@@ -44,16 +49,31 @@ class Snapshot(NamedTuple):
     position: int
     last_checksum: int
     parts: list[bytes]
+    caught_up: bool
 
 
 def newest_complete(facts: Mapping[bytes, bytes | None], shard: int) -> Snapshot | None:
     keys = (Key.decode(key) for key, value in facts.items() if value)
-    for key in sorted((key for key in keys if key.shard == shard and key.part == _MANIFEST), reverse=True):
+    for key in sorted((key for key in keys if key.shard == shard and key.is_manifest), reverse=True):
         manifest = Bundle.from_bytes(facts[key.encode()] or b"").header
         parts = [facts.get(key._replace(part=str(number)).encode()) for number in range(manifest["parts"])]
         if all(parts):
-            return Snapshot(key.position, manifest["last_checksum"], [part for part in parts if part])
+            caught_up = manifest.get("caught_up", True)  # Release 0.1.0 did not say.
+            return Snapshot(
+                key.position, manifest["last_checksum"], [part for part in parts if part], caught_up
+            )
     return None
+
+
+async def read_changelog(broker: Broker, shard: int) -> AsyncGenerator[ConsumerRecord]:
+    """Read until the end stands still, since what is compacted away meanwhile has a successor past the old end."""
+    topic = broker.settings.facts
+    position = (await broker.starts(topic, [shard]))[shard]
+    while position < (end := (await broker.ends(topic, [shard]))[shard]):
+        async with contextlib.aclosing(broker.read(topic, shard, position, end)) as records:
+            async for record in records:
+                yield record
+        position = end
 
 
 class Snapshots:
@@ -80,12 +100,9 @@ class Snapshots:
     async def recover_from_topic(self, shard: Shard) -> None:
         """Faust can hand over a half-read table, so the changelog itself has the last word."""
         facts: dict[bytes, bytes | None] = {}
-        position = (await self._broker.starts(self._topic, [shard.number]))[shard.number]
-        while position < (end := (await self._broker.ends(self._topic, [shard.number]))[shard.number]):
-            async for record in self._broker.read(self._topic, shard.number, position, end):
-                facts[record.key] = record.value
-                self._engine.vitals.beat("repair")
-            position = end
+        async for record in read_changelog(self._broker, shard.number):
+            facts[record.key] = record.value
+            self._engine.vitals.beat("repair")
         self._facts.update((key, b"") for key, value in facts.items() if value and key not in self._facts)
         await self.adopt(shard, newest_complete(facts, shard.number))
 
@@ -93,14 +110,14 @@ class Snapshots:
         if not snapshot or snapshot.position <= shard.position or not self._shards.owns(shard):
             return
         shard.position = shard.snapshot_position = snapshot.position
-        shard.last_checksum = snapshot.last_checksum
+        shard.last_checksum, shard.caught_up = snapshot.last_checksum, snapshot.caught_up
         shard.snapshot_weight, shard.tail_weight = sum(map(len, snapshot.parts)), 0
         # All are queued at once, so that no journal batch comes between them.
         for applied in list(map(self._engine.apply, snapshot.parts)):
             await applied
             self._engine.vitals.beat("repair")
 
-    async def run(self) -> None:
+    async def run(self, journal_id: str | None) -> None:
         for tick in itertools.count():
             await asyncio.sleep(1)
             bare = await self._bare_partitions() if tick % _TICKS_PER_LOOK == 0 else set()
@@ -109,8 +126,8 @@ class Snapshots:
                 # again if the topic is deleted, which leaves memory as the only copy.
                 lacks_one = shard.number in bare and shard.position > 0 and not self._engine.backlogged
                 due = lacks_one or batches.snapshot_is_due(shard.tail_weight, shard.snapshot_weight)
-                if due and shard.caught_up and self._shards.owns(shard):
-                    await self.write(shard)
+                if due and shard.whole and self._shards.owns(shard):
+                    await self.write(shard, journal_id)
 
     async def _bare_partitions(self) -> set[int]:
         partitions = range(self._broker.settings.shards)
@@ -120,14 +137,15 @@ class Snapshots:
         )
         return {partition for partition in partitions if starts[partition] >= ends[partition]}
 
-    async def write(self, shard: Shard) -> None:
-        position, checksum, tail_weight = shard.position, shard.last_checksum, shard.tail_weight
+    async def write(self, shard: Shard, journal_id: str | None) -> None:
+        position, tail_weight = shard.position, shard.tail_weight
+        about = {"last_checksum": shard.last_checksum, "caught_up": shard.caught_up, "journal_id": journal_id}
         parts = await self._engine.read(lambda holdings: holdings.snapshot(shard.number))
         key = Key(shard.number, position, uuid.uuid4().hex[:12], _MANIFEST)
         entries = [(key._replace(part=str(number)), part) for number, part in enumerate(parts)]
         for start in range(0, len(entries), _PARTS_IN_FLIGHT):
             await self._put(dict(entries[start : start + _PARTS_IN_FLIGHT]))
-        await self.write_manifest(key, Bundle({"parts": len(parts), "last_checksum": checksum}, {}))
+        await self.write_manifest(key, Bundle({"parts": len(parts), **about}, {}))
         previous = min(shard.snapshot_position, position - 1)
         if position > shard.snapshot_position:
             shard.snapshot_position, shard.snapshot_weight = position, sum(map(len, parts))

@@ -5,20 +5,16 @@ import logging
 from functools import partial
 from typing import NamedTuple
 
-from aiokafka import errors
-from aiokafka.admin import NewTopic
-from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-
 from scorer.errors import ScorerError
-from scorer.streams.batches import OPENING
-from scorer.streams.kafka.broker import Broker, Message
+from scorer.streams.kafka.admin import create_topic, replication_factor, topic_configs
+from scorer.streams.kafka.broker import MESSAGE_BYTES, PACKED_BYTES, Broker
 from scorer.streams.kafka.settings import KafkaSettings
 
 log = logging.getLogger(__name__)
 
 # Faust rereads a changelog at every rebalance, and only closed segments are compacted.
 SEGMENT_BYTES = 16 * 2**20
-_MESSAGE_BYTES = 2**20
+_BATCH_MESSAGE_BYTES = 1_000_000  # Room for the largest batch, and under every default that Kafka has had.
 _DEAD_LETTER_DAYS = 30
 _WATCH_SECONDS = 10
 
@@ -35,6 +31,7 @@ class Topic(NamedTuple):
     partitions: int
     required: dict[str, str]  # With other values, Kafka would delete what cannot be rebuilt.
     preferred: dict[str, str]
+    least_message_bytes: int
 
 
 def wanted_topics(settings: KafkaSettings) -> dict[str, Topic]:
@@ -44,17 +41,11 @@ def wanted_topics(settings: KafkaSettings) -> dict[str, Topic]:
     clean = {"unclean.leader.election.enable": "false"}
     eager = small | {"segment.ms": "600000", "min.cleanable.dirty.ratio": "0.1"}
     return {
-        settings.journal: Topic(settings.shards, kept | clean, small),
-        settings.facts: Topic(settings.shards, compacted | clean, eager),
-        settings.scorecards: Topic(settings.shards, {}, compacted | eager),
-        settings.rejected: Topic(1, {}, {"retention.ms": str(_DEAD_LETTER_DAYS * 86_400_000)}),
+        settings.journal: Topic(settings.shards, kept | clean, small, _BATCH_MESSAGE_BYTES),
+        settings.facts: Topic(settings.shards, compacted | clean, eager, _BATCH_MESSAGE_BYTES),
+        settings.scorecards: Topic(settings.shards, {}, compacted | eager, PACKED_BYTES),
+        settings.rejected: Topic(1, {}, {"retention.ms": str(_DEAD_LETTER_DAYS * 86_400_000)}, PACKED_BYTES),
     }
-
-
-async def partition_counts(broker: Broker) -> dict[str, int]:
-    """List all topics: asking for one by name would make a broker with default settings create it."""
-    topics = await broker.insist(broker.admin.describe_topics)
-    return {topic["topic"]: len(topic["partitions"]) for topic in topics}
 
 
 async def prepare(broker: Broker) -> None:
@@ -62,23 +53,20 @@ async def prepare(broker: Broker) -> None:
     await _create_missing(broker)
     await _check_partitions(broker)
     await _check_configs(broker)
-    await _open_journal(broker)
 
 
 async def watch(broker: Broker) -> None:
     """Stop the worker if the journal is deleted or a topic made unsafe. It can fill the others again."""
     while True:
         await asyncio.sleep(_WATCH_SECONDS)
-        await _create_missing(broker)
-        await _check_partitions(broker)
-        await _check_configs(broker)
+        await prepare(broker)
 
 
 async def _create_missing(broker: Broker) -> None:
     settings, wanted = broker.settings, wanted_topics(broker.settings)
     refused: set[str] = set()
-    while missing := sorted(wanted.keys() - await partition_counts(broker)):
-        if settings.journal in missing and await _has_history(broker, settings.facts not in missing):
+    while missing := sorted(wanted.keys() - await broker.partition_counts()):
+        if settings.journal in missing and await has_history(broker, settings.facts not in missing):
             await _confirm_journal(broker)
             continue
         for name in missing:
@@ -93,18 +81,7 @@ async def _create_missing(broker: Broker) -> None:
         await asyncio.sleep(1 if refused else 0.05)
 
 
-async def _open_journal(broker: Broker) -> None:
-    """A journal is written to before anything else is, so one that is empty beside a history was made again."""
-    journal = broker.settings.journal
-    has_history = await _has_history(broker, has_facts=True)
-    if (await broker.ends(journal, [0]))[0]:
-        return
-    if has_history:
-        raise LostDataError(f"The topic {journal} is empty, but this app id has run before.")
-    await broker.send([Message(journal, OPENING, partition=0)])
-
-
-async def _has_history(broker: Broker, has_facts: bool) -> bool:
+async def has_history(broker: Broker, has_facts: bool) -> bool:
     settings = broker.settings
     if has_facts and any((await broker.ends(settings.facts, [0])).values()):
         return True
@@ -114,34 +91,26 @@ async def _has_history(broker: Broker, has_facts: bool) -> bool:
 async def _confirm_journal(broker: Broker) -> None:
     """Ask more than once, since a broker's list of topics can lag behind the cluster's."""
     for _ in range(3):
-        if broker.settings.journal in await partition_counts(broker):
+        if broker.settings.journal in await broker.partition_counts():
             return
         await asyncio.sleep(1)
     raise LostDataError(f"The topic {broker.settings.journal} is gone, but this app id has run before.")
 
 
 async def _create(broker: Broker, name: str, topic: Topic) -> str | None:
-    """Create a topic, or return why the cluster would not."""
-    replicas = min(3, len((await broker.admin.describe_cluster())["brokers"]))
-    configs = (
-        topic.required
-        | topic.preferred
-        | {
-            "min.insync.replicas": "2" if replicas == 3 else "1",
-            "max.message.bytes": str(_MESSAGE_BYTES),
-        }
+    """Whatever the cluster refuses is left out. If the topic is unsafe without it, the next check says so."""
+    replicas = await replication_factor(broker.admin)
+    usual = {"min.insync.replicas": "2" if replicas == 3 else "1", "max.message.bytes": str(MESSAGE_BYTES)}
+    refusal = await create_topic(
+        broker.admin, name, topic.partitions, topic.required | topic.preferred | usual
     )
-    reply = await broker.admin.create_topics(
-        [NewTopic(name, topic.partitions, replicas, topic_configs=configs)]
-    )
-    error = errors.for_code(reply.topic_errors[0][1])
-    if error is errors.NoError and replicas < 3 and name == broker.settings.journal:
+    if not refusal and replicas < 3 and name == broker.settings.journal:
         log.info(f"Fewer than three brokers are up, so the topics get a replication factor of {replicas}.")
-    return None if error in (errors.NoError, errors.TopicAlreadyExistsError) else str(error.__name__)
+    return refusal
 
 
 async def _check_partitions(broker: Broker) -> None:
-    settings, counts = broker.settings, await partition_counts(broker)
+    settings, counts = broker.settings, await broker.partition_counts()
     for name in (settings.journal, settings.facts, settings.scorecards):
         if counts.get(name, settings.shards) != settings.shards:
             raise ScorerError(
@@ -153,18 +122,24 @@ async def _check_partitions(broker: Broker) -> None:
 
 async def _check_configs(broker: Broker) -> None:
     wanted = wanted_topics(broker.settings)
-    resources = [
-        ConfigResource(ConfigResourceType.TOPIC, name) for name, topic in wanted.items() if topic.required
-    ]
-    for reply in await broker.insist(lambda: broker.admin.describe_configs(resources)):
-        for code, _, _, name, entries in reply.resources:
-            if errors.for_code(code) is errors.TopicAuthorizationFailedError:
-                raise ScorerError(
-                    f"The worker must check that {name} loses no data. Allow it DescribeConfigs there."
-                )
-            for key, value, *_ in entries:
-                if wanted[name].required.get(key, value) != value:
-                    raise ScorerError(
-                        f"The topic {name} has {key}={value}, so Kafka could delete scored events. "
-                        f"Set {key}={wanted[name].required[key]}."
-                    )
+    for name, config in (await broker.insist(lambda: topic_configs(broker.admin, wanted))).items():
+        if config is not None:
+            _check_config(name, wanted[name], config)
+        elif wanted[name].required:
+            raise ScorerError(
+                f"The worker must check that {name} loses no data. Allow it DescribeConfigs there."
+            )
+
+
+def _check_config(name: str, topic: Topic, config: dict[str, str]) -> None:
+    for key, value in topic.required.items():
+        if config.get(key, value) != value:
+            raise ScorerError(
+                f"The topic {name} has {key}={config[key]}, so Kafka could delete scored events. Set {key}={value}."
+            )
+    limit = int(config.get("max.message.bytes", MESSAGE_BYTES))
+    if limit < topic.least_message_bytes:
+        raise ScorerError(
+            f"The topic {name} has max.message.bytes={limit}, but the worker writes up to "
+            f"{topic.least_message_bytes:,} bytes there at once. Set max.message.bytes={MESSAGE_BYTES}."
+        )

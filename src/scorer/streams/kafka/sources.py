@@ -1,0 +1,183 @@
+"""Reading the source topics: a bounded amount at a time, from exactly where the journal has got to."""
+
+import asyncio
+import bisect
+import contextlib
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+import polars as pl
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
+
+from scorer.errors import ScorerError
+from scorer.scoring.events.schema import PLACE
+from scorer.streams.kafka.broker import REQUEST_SECONDS, Broker
+from scorer.streams.kafka.hooks import Room, Run
+from scorer.streams.kafka.receipts import receipt_times
+from scorer.streams.vitals import Vitals, now_ms
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+BYTES_IN_FLIGHT = 16 * 2**20
+
+
+class _Note(msgspec.Struct):
+    """A commit's metadata. With it, whoever reads on gives the records the same places."""
+
+    version: int
+    received_at: int
+
+
+@dataclass
+class Cursor:
+    """How far a partition has been taken."""
+
+    offset: int | None = None  # None until the group has read the partition.
+    latest_ms: int = 0
+    committed: bool = True
+
+    @classmethod
+    def from_commit(cls, commit: OffsetAndMetadata) -> Cursor:
+        offset = commit.offset if commit.offset >= 0 else None
+        try:
+            note = msgspec.json.decode(commit.metadata or "", type=_Note)
+        except msgspec.DecodeError:  # Kafka's own tools leave none when they move a group.
+            return cls(offset)
+        if note.version > FORMAT_VERSION:
+            raise ScorerError("The source offsets were committed by a later release. Upgrade the scorer.")
+        return cls(offset, note.received_at)
+
+    def to_commit(self) -> OffsetAndMetadata:
+        note = _Note(FORMAT_VERSION, self.latest_ms)
+        return OffsetAndMetadata(self.offset, msgspec.json.encode(note).decode())
+
+
+@dataclass
+class Records:
+    values: list[bytes] = field(default_factory=list)
+    places: pl.DataFrame = field(default_factory=PLACE.to_frame)
+
+
+class Sources(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Call `take`, make its records durable, and then call `commit`."""
+
+    consumer: AIOKafkaConsumer
+
+    def __init__(self, broker: Broker, vitals: Vitals) -> None:
+        self._broker, self._vitals = broker, vitals
+        self._room = Room()
+        self._cursors: dict[TopicPartition, Cursor] = {}
+        self._dropped_records = False
+        vitals.records_lost.update(dict.fromkeys(broker.settings.sources.values(), 0))
+
+    async def connect(self) -> None:
+        settings = self._broker.settings
+        session_ms = int(settings.session_timeout * 1000)
+        self.consumer = await self._broker.consumer(
+            group_id=settings.intake_group,
+            isolation_level="read_committed",
+            session_timeout_ms=session_ms,
+            heartbeat_interval_ms=1000,
+            value_deserializer=self._room,
+            # A wait on the quiet partitions holds up the next fetch from the busy ones.
+            fetch_max_wait_ms=200,
+            request_timeout_ms=session_ms + REQUEST_SECONDS * 1000,
+        )
+
+    def on_partitions_revoked(self, revoked: object) -> None:
+        """Every partition starts again from its last commit. A `take` under way keeps the old cursors."""
+        self._cursors = {}
+
+    def on_partitions_assigned(self, assigned: object) -> None:
+        pass
+
+    async def take(self) -> dict[str, Records]:
+        """Wait briefly for records, and return those that have arrived, by topic."""
+        runs = await self._broker.insist(self._fetch)
+        cursors = await self._cursors_for(runs)
+        taken: dict[str, Records] = {}
+        for source, (run,) in runs.items():
+            values, places = self._advance(cursors[source], source, run)
+            if values:
+                records = taken.setdefault(source.topic, Records())
+                records.values += values
+                records.places = records.places.vstack(places)
+        return taken
+
+    async def commit(self) -> None:
+        """A commit that fails is made again next time. If none succeeds, records are read again, to no effect."""
+        if due := {source: cursor for source, cursor in self._cursors.items() if not cursor.committed}:
+            with contextlib.suppress(errors.KafkaError, TimeoutError):
+                async with asyncio.timeout(REQUEST_SECONDS):
+                    await self.consumer.commit({source: cursor.to_commit() for source, cursor in due.items()})
+                for cursor in due.values():
+                    cursor.committed = True
+
+    def _advance(self, cursor: Cursor, source: TopicPartition, run: Run) -> tuple[list[bytes], pl.DataFrame]:
+        # A commit can land just after a rebalance has sent the consumer back to the one before.
+        first = bisect.bisect_left(run.offsets, cursor.offset or 0)
+        at_end = source in self.consumer.assignment() and run.next_offset >= (
+            self.consumer.highwater(source) or 0
+        )
+        times = pl.Series(run.times[first:], dtype=pl.Int64)
+        received, cursor.latest_ms = receipt_times(times, cursor.latest_ms, now_ms(), at_end)
+        cursor.offset, cursor.committed = max(cursor.offset or 0, run.next_offset), False
+        places = pl.DataFrame(
+            {"received_at": received, "offset": pl.Series(run.offsets[first:], dtype=pl.Int64)}
+        )
+        return run.values[first:], places.with_columns(partition=pl.lit(source.partition, pl.Int32)).select(
+            *PLACE
+        )
+
+    async def _cursors_for(self, sources: Iterable[TopicPartition]) -> dict[TopicPartition, Cursor]:
+        cursors = self._cursors
+        if unknown := [source for source in sources if source not in cursors]:
+            commits = await self._broker.commits(unknown)
+            cursors.update({source: Cursor.from_commit(commit) for source, commit in commits.items()})
+        return cursors
+
+    async def _fetch(self) -> dict[TopicPartition, list[Run]]:
+        if self._dropped_records:
+            await self._go_back()
+        self._room.left = BYTES_IN_FLIGHT
+        try:
+            runs: dict[TopicPartition, list[Run]] = await self.consumer.getmany(timeout_ms=1000)
+        except errors.NoOffsetForPartitionError as error:
+            await self._restart(error.args[0], None)
+        except errors.OffsetOutOfRangeError as error:
+            for source, offset in error.args[0].items():
+                await self._restart(source, offset)
+        except BaseException:
+            # aiokafka has moved on in the partitions that it unpacked first, and their records are gone.
+            self._dropped_records = True
+            raise
+        else:
+            return runs
+        return {}
+
+    async def _go_back(self) -> None:
+        cursors = await self._cursors_for(self.consumer.assignment())
+        if cursors is self._cursors:  # Otherwise a rebalance has already gone back.
+            for source in self.consumer.assignment() & cursors.keys():
+                if (offset := cursors[source].offset) is not None:
+                    self.consumer.seek(source, offset)
+        self._dropped_records = False
+
+    async def _restart(self, source: TopicPartition, position: int | None) -> None:
+        """Read a partition from its start: it is new, or made again, or Kafka has deleted what came next."""
+        cursors = await self._cursors_for([source])
+        start = (await self._broker.starts(source.topic, [source.partition]))[source.partition]
+        if cursors is not self._cursors or source not in self.consumer.assignment():
+            return
+        trimmed = position is not None and position < start
+        if position is not None and trimmed:
+            self._vitals.records_lost[source.topic] += start - position
+            log.error(
+                f"{start - position:,} records left {source.topic} before they were read. Send them again.",
+                extra={"partition": source.partition, "first_offset": position, "last_offset": start - 1},
+            )
+        self.consumer.seek(source, start)
+        cursors[source] = Cursor(start, cursors[source].latest_ms if trimmed else 0, committed=False)
