@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+from scorer.scoring.documents.types import Report
+
 Json = dict[str, Any]
 
 ABSENT = "\N{EN DASH}"
@@ -29,6 +31,16 @@ CAUSES = {
     "overconfident": "favourites win less often than forecast",
     "underconfident": "favourites win more often than forecast",
     "sides_swapped": "home and away look swapped",
+}
+WARNING_CAUSES = {
+    "draw_too_low": "less on the draw",
+    "draw_too_high": "more on the draw",
+    "home_too_high": "more on the home side",
+    "away_too_high": "more on the away side",
+    "overconfident": "more on favourites",
+    "underconfident": "less on favourites",
+    "sides_swapped": "home and away seemingly swapped",
+    "far_from_market": "forecasts that no longer follow it",
 }
 # Control, line-breaking and direction-changing characters: with them a name could rewrite the screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -83,12 +95,12 @@ def moment(time: str | int | None) -> str:
     return f"{time[:10]} {time[11:19]} UTC" if time else ABSENT
 
 
-def period(report: Json) -> str:
+def period(report: Report) -> str:
     first, last = report["period"]["first"], report["period"]["last"]
     return f"{first} to {last}" if first else "no dated match"
 
 
-def scope(report: Json) -> str:
+def scope(report: Report) -> str:
     """One line on what a report covers."""
     pool = report["overall"]
     parts = [counted(len(report["models"]), "model"), counted(pool["fixtures"], "scored fixture")]

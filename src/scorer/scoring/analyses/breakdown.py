@@ -1,12 +1,23 @@
 """Draw emission and log loss over time and by competition, with the two kinds of row apart."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from scorer.scoring.analyses.sums import Json, Slice, day_text, rate, share, sums_by
+from scorer.scoring.analyses.sums import Slice, day_text, rate, share, sums_by
+from scorer.scoring.analyses.types import (
+    ByCompetition,
+    CompetitionGroup,
+    DrawRate,
+    Group,
+    OverTime,
+    PeriodGroup,
+)
 from scorer.scoring.arrays import Array
 from scorer.scoring.events.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.settlement.settle import Settlement
 from scorer.scoring.settlement.store import NO_TIME
 
 # With less, a table by competition describes the few rows that joined as if they were all.
@@ -25,22 +36,20 @@ class _Groups:
             values += [rows.priced, market, rows.log_loss * rows.priced - market]
         self.sums[: len(values)] += sums_by(cell, self.sums.shape[1], values)
 
-    def describe(self, key: str, names: list[str | None]) -> list[Json]:
-        cells = np.flatnonzero(self.sums[0])
-        return [
-            {
-                key: names[cell // len(KINDS)],
-                "kind": KINDS[cell % len(KINDS)],
-                "n": int(n),
-                "draw_rate": share(draws, n),
-                "emission": share(emission, n),
-                "log_loss": share(loss, n),
-                "market": {"n": int(priced), "log_loss": share(market, priced), "gap": share(gap, priced)},
-            }
-            for cell, (n, draws, emission, loss, priced, market, gap) in zip(
-                cells.tolist(), self.sums[:, cells].T.tolist(), strict=True
+    def describe(self) -> Iterator[tuple[int, Group]]:
+        """Yield each group's number and figures, once for each kind of row that it has."""
+        for cell in np.flatnonzero(self.sums[0]).tolist():
+            n, draws, emission, loss, priced, market, gap = self.sums[:, cell].tolist()
+            group, kind = divmod(cell, len(KINDS))
+            figures = Group(
+                kind=KINDS[kind],
+                n=int(n),
+                draw_rate=share(draws, n),
+                emission=share(emission, n),
+                log_loss=share(loss, n),
+                market={"n": int(priced), "log_loss": share(market, priced), "gap": share(gap, priced)},
             )
-        ]
+            yield group, figures
 
 
 def periods(times: Array) -> tuple[str, Array, list[str | None]]:
@@ -81,11 +90,17 @@ class Breakdown:
         self._by_period.add(rows, self._period_of_match.take(rows.match))
         self._by_competition.add(rows, rows.competition)
 
-    def over_time(self) -> Json:
-        return {"unit": self._unit, "rows": self._by_period.describe("start", self._periods)}
+    def over_time(self) -> OverTime:
+        rows: list[PeriodGroup] = [
+            {"start": self._periods[period], **group} for period, group in self._by_period.describe()
+        ]
+        return {"unit": self._unit, "rows": rows}
 
-    def by_competition(self) -> Json:
-        rows = self._by_competition.describe("competition", self._competitions)
+    def by_competition(self) -> ByCompetition:
+        rows: list[CompetitionGroup] = [
+            {"competition": self._competitions[code], **group}
+            for code, group in self._by_competition.describe()
+        ]
         rows.sort(key=lambda row: (row["competition"] == UNKNOWN_COMPETITION, -row["n"], row["competition"]))
         known = sum(row["n"] for row in rows if row["competition"] != UNKNOWN_COMPETITION)
         joined = share(known, sum(row["n"] for row in rows))
@@ -93,14 +108,12 @@ class Breakdown:
         return {"share_joined": joined, "withheld": withheld, "rows": [] if withheld else rows}
 
 
-def draw_rates(competitions: dict[str, Json]) -> list[Json]:
-    """Give the report's draw rates their intervals, highest first. They come from results alone."""
-    rates = [
-        {
-            "competition": name,
-            "matches": each["matches"],
-            **rate(round(each["draw_rate"] * each["matches"]), each["matches"]),
-        }
-        for name, each in competitions.items()
+def draw_rates(settlement: Settlement) -> list[DrawRate]:
+    """Give each competition's draw rate, highest first. They come from results alone."""
+    draws, matches = (each.tolist() for each in settlement.draws_by_competition())
+    rates: list[DrawRate] = [
+        {"competition": name, "matches": n, **rate(drawn, n)}
+        for name, drawn, n in zip(settlement.competitions.texts, draws, matches, strict=True)
+        if n
     ]
-    return sorted(rates, key=lambda each: -each["rate"])
+    return sorted(rates, key=lambda each: (-each["count"] / each["matches"], each["competition"]))

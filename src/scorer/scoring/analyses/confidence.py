@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from scorer.scoring.analyses.sums import Json, Rates, Slice
+from scorer.scoring.analyses.sums import Rates, Slice
+from scorer.scoring.analyses.types import ByConfidence, Half
 from scorer.scoring.arrays import run_starts
 from scorer.scoring.events.fields import AWAY, DRAW, HOME
 from scorer.scoring.measures.rows import Rows
@@ -47,7 +48,7 @@ class Confidence:
         self._levels.add(rows, level, counted, draws=rows.happened[DRAW], hits=rows.hit)
         self._halves.add(rows, (level >= self._middle).astype(np.intp), counted, draws=rows.happened[DRAW])
 
-    def summary(self) -> Json:
+    def summary(self) -> ByConfidence:
         levels, halves = self._levels, self._halves
         return {
             "basis": "confidence" if self._stated else "probability",
@@ -56,13 +57,12 @@ class Confidence:
                     "from": float(self._lows[level]),
                     "to": float(self._highs[level]),
                     "n": n,
-                    **{name: levels.rate(name, level) for name in ("draws", "hits")},
+                    "draws": levels.rate("draws", level),
+                    "hits": levels.rate("hits", level),
                 }
                 for level, n in enumerate(levels.n.tolist())
                 if n
             ],
-            **{
-                name: {"n": int(halves.n[half]), "draws": halves.rate("draws", half)}
-                for half, name in enumerate(("lower_half", "upper_half"))
-            },
+            "lower_half": Half(n=int(halves.n[0]), draws=halves.rate("draws", 0)),
+            "upper_half": Half(n=int(halves.n[1]), draws=halves.rate("draws", 1)),
         }

@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from scorer.scoring.analyses.sums import Json, share
+from scorer.scoring.analyses.sums import share
+from scorer.scoring.analyses.types import JoinCoverage, Places, StoredHits
 from scorer.scoring.arrays import Array
-from scorer.scoring.events.fields import LATE, MISMATCHED, PENDING, STATES, SUPERSEDED, VOID
+from scorer.scoring.events.fields import SCORED, STATES
 from scorer.scoring.measures import frames
 from scorer.scoring.measures.rows import Rows
 
@@ -16,12 +17,13 @@ _PLACE = ["partition", "offset"]
 def unscored_rows(rows: Rows, sources: list[str]) -> dict[str, list[str]]:
     """Give the first few places of the rows in each state other than scored."""
     return {
-        STATES[state]: _places(Rows(rows.settlement, rows.index[rows.state == state]), sources)
-        for state in (PENDING, VOID, LATE, SUPERSEDED, MISMATCHED)
+        name: _places(Rows(rows.settlement, rows.index[rows.state == state]), sources)
+        for state, name in enumerate(STATES)
+        if state != SCORED
     }
 
 
-def join_coverage(rows: Rows, listed_matches: pl.Series | None) -> Json:
+def join_coverage(rows: Rows, listed_matches: pl.Series | None) -> JoinCoverage:
     """Count the predictions whose id is in the table of results, if there is one, else that have any result."""
     settlement = rows.settlement
     joined: Array = settlement.matches["decider"] >= 0
@@ -42,18 +44,17 @@ def join_coverage(rows: Rows, listed_matches: pl.Series | None) -> Json:
     }
 
 
-def stored_hit_errors(scored: Rows, stored: pl.DataFrame, sources: list[str]) -> Json:
+def stored_hit_errors(scored: Rows, stored: pl.DataFrame, sources: list[str]) -> StoredHits:
     """Hold a table's own `hit` column against the label and outcome of each scored row."""
     ours = frames.predictions(scored, [*_PLACE, "hit"]).with_columns(index=scored.index)
     both = ours.join(stored, on=_PLACE, suffix="_stored")
-    faults = {"null": pl.col("hit_stored").is_null(), "wrong": pl.col("hit_stored") != pl.col("hit")}
-    found = {
-        name: Rows(scored.settlement, both.filter(fault)["index"].to_numpy())
-        for name, fault in faults.items()
-    }
-    return {"checked": both.height} | {
-        name: {"n": len(rows), "places": _places(rows, sources)} for name, rows in found.items()
-    }
+
+    def where(fault: pl.Expr) -> Places:
+        rows = Rows(scored.settlement, both.filter(fault)["index"].to_numpy())
+        return Places(n=len(rows), places=_places(rows, sources))
+
+    theirs = pl.col("hit_stored")
+    return StoredHits(checked=both.height, null=where(theirs.is_null()), wrong=where(theirs != pl.col("hit")))
 
 
 def _places(rows: Rows, sources: list[str]) -> list[str]:

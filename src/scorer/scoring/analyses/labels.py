@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from scorer.scoring.analyses.sums import Json, share
+from scorer.scoring.analyses.sums import share
+from scorer.scoring.analyses.types import Emitted, HitRate, LabelAnalysis
+from scorer.scoring.documents.types import Card
 from scorer.scoring.events.fields import LABELS, OUTCOMES
 from scorer.scoring.measures.rows import NAMED_BY, Rows
 
 _NO_ROWS = dict.fromkeys(OUTCOMES, 0)
 
 
-def label_analysis(card: Json, pending: dict[str, int] | None = None) -> Json:
+def label_analysis(card: Card, pending: dict[str, int] | None = None) -> LabelAnalysis:
     """Read a card's confusion matrix. A pending pick has no outcome, but counts among the labels emitted."""
     pending = pending or {}
     picks = card["n"] + sum(pending.values())
-    labels = {}
+    labels: dict[str, Emitted] = {}
     for mask, label in LABELS.items():
         outcomes = card["confusion"].get(label, _NO_ROWS)
         scored = sum(outcomes.values())
@@ -28,8 +30,8 @@ def label_analysis(card: Json, pending: dict[str, int] | None = None) -> Json:
                 "hit_rate": share(hits, scored),
             }
 
-    def hit_rate(names: list[str]) -> Json:
-        n, hits = (sum(labels[name][key] for name in names) for key in ("scored", "hits"))
+    def hit_rate(names: list[str]) -> HitRate:
+        n, hits = sum(labels[name]["scored"] for name in names), sum(labels[name]["hits"] for name in names)
         return {"n": n, "hits": hits, "rate": share(hits, n)}
 
     actual = {name: card["classes"][name]["actual"] for name in OUTCOMES}
@@ -57,15 +59,3 @@ def label_analysis(card: Json, pending: dict[str, int] | None = None) -> Json:
 def count_labels(rows: Rows) -> dict[str, int]:
     counts = np.bincount(rows.emitted, minlength=8)
     return {label: int(counts[mask]) for mask, label in LABELS.items()}
-
-
-def draw_namers(models: dict[str, Json], pending_draws: list[str]) -> Json:
-    """Count the models that ever picked the draw alone. `pending_draws` has the model of each pending one."""
-    times = {name: card["classes"]["draw"]["sole"] for name, card in models.items()}
-    for name in pending_draws:
-        times[name] += 1
-    return {
-        "models": len(times),
-        "named": sum(map(bool, times.values())),
-        "most": max(times.values(), default=0),
-    }

@@ -5,31 +5,41 @@ own rows: the market if most rows have one, else the other models if most fixtur
 rates.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from scorer.scoring.analyses.sums import Json, number
+from scorer.scoring.analyses.sums import number
+from scorer.scoring.analyses.types import Board, Interval, Standing
 from scorer.scoring.analyses.yardsticks import base_rate_score
 from scorer.scoring.arrays import Array, ratio
 from scorer.scoring.documents.cards import interval
+from scorer.scoring.documents.types import Card, Report, Scores
 from scorer.scoring.measures.intervals import margin_of_mean
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.tally import KINDS
 
-_NO_GAP: Json = {"n": 0, "gap": None, "interval": None}
+
+class _Gap(NamedTuple):
+    n: int = 0
+    mean: float | None = None
+    interval: Interval = None
 
 
-def leaderboard(report: Json, rows: Rows | None = None) -> Json:
+def leaderboard(report: Report, rows: Rows | None = None) -> dict[str, Board]:
     """Rank each kind of forecast apart. A model with too few fixtures for an interval is listed unranked.
 
     The market's gaps are in the report. The other yardsticks need its `rows`, and without them there is none.
     """
-    boards = {}
+    boards: dict[str, Board] = {}
     for index, kind in enumerate(KINDS):
         pool = report["overall"]["kinds"][kind]
         cards = {name: card["kinds"][kind] for name, card in report["models"].items() if _sends(card, kind)}
-        yardstick, gaps = None, dict.fromkeys(cards, _NO_GAP)
+        yardstick, gaps = None, dict.fromkeys(cards, _Gap())
         if pool["n"] and pool["market"]["n"] >= pool["n"] / 2:
-            yardstick, gaps = "market", {name: card["market"] for name, card in cards.items()}
+            markets = {name: card["market"] for name, card in cards.items()}
+            yardstick = "market"
+            gaps = {name: _Gap(each["n"], each["gap"], each["interval"]) for name, each in markets.items()}
         elif pool["n"] and rows is not None:
             yardstick, gaps = _without_market(rows, rows.has_probabilities == index)
         if cards:
@@ -37,33 +47,37 @@ def leaderboard(report: Json, rows: Rows | None = None) -> Json:
     return boards
 
 
-def _sends(card: Json, kind: str) -> bool:
+def _sends(card: Card, kind: str) -> bool:
     """A model with nothing scored is listed too, by the kind that its draw floor was judged on."""
     if card["n"]:
         return bool(card["kinds"][kind]["n"])
     return kind == ("label" if card["draw_floor"]["kind"] == "label" else "probability")
 
 
-def _ranked(cards: dict[str, Json], gaps: dict[str, Json]) -> list[Json]:
-    entries = [
-        {
-            "model": name,
-            **{key: card[key] for key in ("n", "accuracy", "log_loss", "brier", "rps")},
-            "compared": gaps[name]["n"],
-            "gap": gaps[name]["gap"],
-            "interval": gaps[name]["interval"],
-        }
-        for name, card in cards.items()
-    ]
-    entries.sort(
-        key=lambda each: (
-            (0, each["gap"]) if each["interval"] else (1 if each["n"] else 2, each["log_loss"] or 0)
-        )
+def _ranked(cards: dict[str, Scores], gaps: dict[str, _Gap]) -> list[Standing]:
+    ranked = sorted((name for name in cards if gaps[name].interval), key=lambda name: gaps[name].mean or 0)
+    unranked = sorted(
+        (name for name in cards if not gaps[name].interval),
+        key=lambda name: (not cards[name]["n"], cards[name]["log_loss"] or 0),
     )
-    return [{"rank": rank if each["interval"] else None, **each} for rank, each in enumerate(entries, 1)]
+    return [
+        Standing(
+            rank=rank if gaps[name].interval else None,
+            model=name,
+            n=cards[name]["n"],
+            accuracy=cards[name]["accuracy"],
+            log_loss=cards[name]["log_loss"],
+            brier=cards[name]["brier"],
+            rps=cards[name]["rps"],
+            compared=gaps[name].n,
+            gap=gaps[name].mean,
+            interval=gaps[name].interval,
+        )
+        for rank, name in enumerate([*ranked, *unranked], 1)
+    ]
 
 
-def _without_market(rows: Rows, of_kind: Array) -> tuple[str, dict[str, Json]]:
+def _without_market(rows: Rows, of_kind: Array) -> tuple[str, dict[str, _Gap]]:
     names = rows.settlement.models.texts.to_list()
     model, match, loss = rows.model[of_kind], rows.match[of_kind], rows.log_loss[of_kind]
     others = np.bincount(match).take(match) - 1
@@ -72,14 +86,12 @@ def _without_market(rows: Rows, of_kind: Array) -> tuple[str, dict[str, Json]]:
         others_loss = np.bincount(match, loss).take(match) - loss
         yardstick, model, gap = "field", model[shared], loss[shared] - others_loss[shared] / others[shared]
     else:
-        yardstick, gap = (
-            "base_rates",
-            loss - base_rate_score("log_loss", rows.settlement).take(rows.outcome[of_kind]),
-        )
+        base_loss = base_rate_score("log_loss", rows.settlement).take(rows.outcome[of_kind])
+        yardstick, gap = "base_rates", loss - base_loss
     n, total, squares = (np.bincount(model, each, len(names)) for each in (None, gap, gap * gap))
     mean = ratio(total, n)
     margins = margin_of_mean(n, n, squares - total * mean)
     return yardstick, {
-        name: {"n": int(count), "gap": number(value), "interval": interval(number(value), number(margin))}
+        name: _Gap(int(count), number(value), interval(number(value), number(margin)))
         for name, count, value, margin in zip(names, n, mean, margins, strict=True)
     }

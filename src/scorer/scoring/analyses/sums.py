@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from scorer.scoring.analyses.types import Rate
 from scorer.scoring.arrays import CACHE_ROWS, Array, run_starts
 from scorer.scoring.measures.intervals import wilson
 from scorer.scoring.measures.rows import Rows
@@ -22,6 +23,16 @@ class Slice(Rows):
         """Number the matches from 0."""
         starts = run_starts(self.match)
         return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
+
+    @cached_property
+    def _scores(self) -> dict[str, Array]:
+        return {}
+
+    def score(self, name: str) -> Array:
+        """Several analyses ask for the same scores."""
+        if name not in self._scores:
+            self._scores[name] = super().score(name)
+        return self._scores[name]
 
     @cached_property
     def priced(self) -> Array:
@@ -80,22 +91,26 @@ class Rates:
     def mean(self, name: str, group: int) -> float | None:
         return share(self.sums[name][group], int(self.n[group]))
 
-    def rate(self, name: str, group: int) -> Json:
+    def rate(self, name: str, group: int) -> Rate:
         return rate(int(self.sums[name][group]), int(self.n[group]), self.effective(group))
 
 
+def rounded(value: float | Array) -> float:
+    """Rounding hides the order in which sums were added."""
+    return round(float(value), 10) + 0.0
+
+
 def number(value: float | Array) -> float | None:
-    """NaN becomes null. Rounding hides the order in which sums were added."""
-    return None if math.isnan(value) else round(float(value), 10) + 0.0
+    return None if math.isnan(value) else rounded(value)
 
 
 def share(part: float, whole: float) -> float | None:
     return number(part / whole) if whole else None
 
 
-def rate(count: int, n: int, effective: float | None = None) -> Json:
+def rate(count: int, n: int, effective: float | None = None) -> Rate:
     """Give a rate with its count and 95% Wilson interval."""
-    interval = [number(end) for end in wilson(count / n, effective or n)] if n else None
+    interval = [rounded(end) for end in wilson(count / n, effective or n)] if n else None
     return {"count": count, "rate": share(count, n), "interval": interval}
 
 

@@ -12,7 +12,7 @@ class Rate(TypedDict):
     interval: Interval
 
 
-class Bin(Rate):
+class ReliabilityBin(Rate):
     bin: float
     n: int
     mean_p: float | None
@@ -40,23 +40,23 @@ class Group(TypedDict):
     market: MarketGap
 
 
-class Period(Group):
+class PeriodGroup(Group):
     start: str | None
 
 
-class Competition(Group):
+class CompetitionGroup(Group):
     competition: str
 
 
 class OverTime(TypedDict):
     unit: str
-    rows: list[Period]
+    rows: list[PeriodGroup]
 
 
 class ByCompetition(TypedDict):
     share_joined: float | None
     withheld: bool
-    rows: list[Competition]
+    rows: list[CompetitionGroup]
 
 
 class DrawRate(Rate):
@@ -168,8 +168,8 @@ class Survey(TypedDict):
     draw_namers: DrawNamers
     scores: AgainstYardsticks
     brier_decomposition: BrierDecomposition | None
-    reliability: dict[str, list[Bin]]
-    market_draws: list[Bin]
+    reliability: dict[str, list[ReliabilityBin]]
+    market_draws: list[ReliabilityBin]
     confidence: ByConfidence
     draw_rates: list[DrawRate]
     over_time: OverTime
@@ -275,10 +275,16 @@ class Merit(TypedDict):
     market_worth: MarketWorth | None
 
 
+class Rejected(TypedDict):
+    reasons: dict[str, int]
+    models: dict[str, int]
+
+
 class Review(TypedDict):
     """What the findings need beyond the cards."""
 
     coverage: Coverage
+    rejected: Rejected
     models: dict[str, Merit]  # Those with enough rows to say anything.
     skill: Skill | None  # Of all models together.
     two_way: dict[str, int]  # Forecasts with p_draw 0, by model.
@@ -295,7 +301,5 @@ class RejectExample(TypedDict):
     detail: str
 
 
-class RejectSummary(TypedDict):
-    reasons: dict[str, int]
-    models: dict[str, int]
+class RejectSummary(Rejected):
     examples: list[RejectExample]

@@ -1,21 +1,52 @@
 """An audit: a history's report, with the further analyses, the findings and the verdict of `--check`."""
 
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
 import polars as pl
 
+from scorer.errors import ScorerError
 from scorer.scoring.analyses import integrity
-from scorer.scoring.analyses.compare import compare
-from scorer.scoring.analyses.market import with_market
+from scorer.scoring.analyses.compare import compare_part
+from scorer.scoring.analyses.coverage import due_rows
+from scorer.scoring.analyses.filters import filtered, require_known
+from scorer.scoring.analyses.market import prices_of, with_prices
 from scorer.scoring.analyses.survey import survey
+from scorer.scoring.analyses.types import Board, RejectExample, RejectSummary
 from scorer.scoring.book import Book
-from scorer.scoring.documents.report import part, report
 from scorer.scoring.rules import Rules
-from scorer.service.audit.findings import audit_findings, comparison_finding, with_cause_of_rejects
+from scorer.scoring.settlement.actions import Alias
+from scorer.service.audit.findings import check, source_findings
 from scorer.service.audit.provenance import DEFINITIONS
-from scorer.service.reports.findings import FAILS_CHECK, finding, findings, worst_first
+from scorer.service.audit.types import AuditDocument, Leader, RejectedLines
+from scorer.service.findings import (
+    JudgedReport,
+    finding,
+    judged_comparison,
+    judged_report,
+    leader_sentence,
+    leaders,
+    report_part,
+    worst_first,
+)
+from scorer.service.findings.comparison import comparison_finding
+from scorer.service.reports.names import short_names
 from scorer.service.sources import History
-from scorer.service.wording import Json
 
-_EXAMPLES_OF_A_REJECT = 100
+_MOST_LINES_OF_A_REASON = 10_000
+
+
+def book_of(history: History, rules: Rules, now_ms: int) -> Book:
+    """Settle a history as a worker would that received it now."""
+    book = Book(rules)
+    book.act(history.actions)
+    if history.aliases:
+        book.act([Alias(id="aliases", at=now_ms, same_as=history.aliases)])
+    book.add("prediction", history.predictions.with_columns(pl.col("received_at").fill_null(now_ms)))
+    book.add("result", history.results)
+    return book
 
 
 def audit_history(
@@ -24,49 +55,127 @@ def audit_history(
     window: str = "all",
     market: str | None = None,
     rivals: tuple[str, str] | None = None,
-) -> Json:
-    predictions, results = history.predictions, history.results
+    *,
+    models: Sequence[str] = (),
+    competitions: Sequence[str] = (),
+    calibration: Any = None,
+    named: Callable[[str], str] = "--{}".format,
+) -> AuditDocument:
+    """`named` spells an option in errors, as the caller's user knows it."""
+    now_ms = time.time_ns() // 1_000_000
     if market is not None:
-        predictions, results = with_market(market, predictions, results)
-    book = Book(rules)
-    book.add("prediction", predictions)
-    book.add("result", results)
-    comparison = compare(book, window, *rivals) if rivals else None
-    document = report([part(book, window)], rules, rejected=history.rejects.height)
+        history = _with_market(history, market, now_ms, named("market"))
+    if calibration:
+        history = replace(history, predictions=calibration.apply(history.predictions, history.results))
+    whole = book_of(history, rules, now_ms)
+    require_known(models, whole.settlement.models.texts.to_list(), "model", named("model"))
+    known = whole.settlement.competitions.texts.drop_nulls().to_list()
+    require_known(competitions, known, "competition", named("competition"))
+    if models:
+        models = list(dict.fromkeys([*models, *(rivals or ())]))
+    book = filtered(whole, models, competitions)
+    rejects, sources = _rejects_of(history.rejects, models), list(history.columns)
 
-    every, sources, stored = book.select(), list(history.columns), history.stored_hits
-    audit = {
-        **DEFINITIONS,
-        "columns": history.columns,
-        "market_model": market,
-        "repeated_rows": predictions.height - len(every),
-        "unscored_rows": integrity.unscored_rows(every, sources),
-        "rejects": _by_reason(history.rejects),
-        "join": integrity.join_coverage(every, history.listed_matches),
-        "stored_hits": None
-        if stored is None
-        else integrity.stored_hit_errors(book.select(window="all"), stored, sources),
-        **survey(book, document),
-        "comparison": comparison,
-    }
+    report = judged_report([report_part(book, window, alone=True)], rules, _summary(rejects, sources))
+    comparison = None
+    if rivals:
+        comparison = judged_comparison([compare_part(book, window, *rivals)], report, named("compare"))
+    every, hits = book.select(), None
+    if history.stored_hits is not None:
+        hits = integrity.stored_hit_errors(book.select(window="all"), history.stored_hits, sources)
+    due = integrity.join_coverage(due_rows(book.settlement, now_ms), history.listed_matches)
     # Of equal severity, doubts about how a source was read come first: they put all the rest in doubt.
     found = worst_first(
         [
             *([comparison_finding(comparison)] if comparison else []),
             *(finding(note.severity, "source", note.text, note.advice) for note in history.notes),
-            *(with_cause_of_rejects(each, audit["rejects"]) for each in findings(document)),
-            *audit_findings(document, audit),
+            *report["findings"],
+            *source_findings(report, due, hits),
         ]
     )
-    reasons = [each["text"] for each in found if each["code"] in FAILS_CHECK]
+    surveyed = survey(book, report, report["review"])
     return {
+        **report,
         "findings": found,
-        **document,
-        "audit": audit | {"check": {"passed": not reasons, "reasons": reasons}},
+        "audit": {
+            "event": DEFINITIONS["event"],
+            "decision_rule": DEFINITIONS["decision_rule"],
+            "columns": history.columns,
+            "row_counts": history.row_counts,
+            "aliases": len(history.aliases),
+            "filters": {
+                "models": [*models],
+                "competitions": [*competitions],
+                "calibration": bool(calibration),
+            },
+            "market_model": market,
+            "repeated_rows": history.predictions.height - len(whole.settlement.predictions),
+            "filtered_rows": len(whole.settlement.predictions) - len(every),
+            "unscored_rows": integrity.unscored_rows(every, sources),
+            "rejects": _by_reason(rejects),
+            "join": integrity.join_coverage(every, history.listed_matches),
+            "stored_hits": hits,
+            **surveyed,
+            "comparison": comparison,
+            "leader": _leader(book, report, surveyed["leaderboard"]),
+            "check": check(found, comparison),
+        },
     }
 
 
-def _by_reason(rejects: pl.DataFrame) -> list[Json]:
-    examples = pl.struct("line", "kind", "detail").head(_EXAMPLES_OF_A_REJECT)
-    groups = rejects.group_by("source", "reason", maintain_order=True).agg(n=pl.len(), examples=examples)
-    return groups.sort("n", descending=True, maintain_order=True).to_dicts()
+def _with_market(history: History, name: str, now_ms: int, where: str) -> History:
+    """The market is a model, else a bookmaker whose odds lie beside the results."""
+    models, bookmakers = history.predictions["model"].unique(), history.prices["bookmaker"].unique()
+    require_known([name], sorted({*models, *bookmakers}), "model", where)
+    if name in models:
+        own = replace(history, predictions=history.predictions.filter(model=name))
+        if own.predictions["p_home"].is_null().all():
+            raise ScorerError(f"{where}: {name!r} has labels only, and a market needs probabilities.")
+        prices = prices_of(book_of(own, Rules(), now_ms), name)
+    else:
+        prices = history.prices.filter(bookmaker=name).drop("bookmaker")
+    # Results reach a match by any of its ids, and predictions reach one that has not been played.
+    return replace(
+        history,
+        predictions=with_prices(history.predictions, prices),
+        results=with_prices(history.results, prices),
+    )
+
+
+def _leader(book: Book, report: JudgedReport, boards: dict[str, Board]) -> Leader | None:
+    if len(names := leaders(boards)) < 2:
+        return None
+    lead = judged_comparison([compare_part(book, report["window"], *names)], report)
+    return Leader(
+        model=names[0], runner_up=names[1], real=lead["prefer"] == names[0], sentence=leader_sentence(lead)
+    )
+
+
+def _rejects_of(rejects: pl.DataFrame, models: Sequence[str]) -> pl.DataFrame:
+    """A reject that names no model may be anyone's."""
+    return rejects.filter(pl.col("model").is_in(models).fill_null(True)) if models else rejects
+
+
+def _summary(rejects: pl.DataFrame, sources: list[str]) -> RejectSummary:
+    names = short_names(sources)
+    of_models = rejects.filter(kind="prediction")["model"].drop_nulls()
+    return RejectSummary(
+        reasons=dict(rejects["reason"].value_counts().rows()),
+        models=dict(of_models.value_counts().rows()),
+        examples=[
+            RejectExample(
+                reason=each["reason"],
+                model=each["model"],
+                match_id=each["match_id"],
+                place=f"{names[each['source']]}:{each['line']}",
+                detail=each["detail"],
+            )
+            for each in rejects.unique("reason", keep="first").iter_rows(named=True)
+        ],
+    )
+
+
+def _by_reason(rejects: pl.DataFrame) -> list[RejectedLines]:
+    lines = pl.struct("line", "kind", "detail", "match_id", "model").head(_MOST_LINES_OF_A_REASON)
+    groups = rejects.group_by("source", "reason", maintain_order=True).agg(n=pl.len(), examples=lines)
+    return cast(list[RejectedLines], groups.sort("n", descending=True, maintain_order=True).to_dicts())

@@ -35,14 +35,20 @@ _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
     metavar="WINDOW",
     help="all, days (30d) or each model's latest rows (last500).",
 )
+@option("--model", "models", multiple=True, metavar="NAME", help="Audit only this model. Repeatable.")
 @option(
-    "--market", metavar="MODEL", help="Take this model's probabilities as the market, in place of any odds."
+    "--competition",
+    "competitions",
+    multiple=True,
+    metavar="NAME",
+    help="Audit only this competition. Repeatable.",
 )
+@option("--market", metavar="MODEL", help="Take this model or bookmaker as the market, in place of any odds.")
 @option("--compare", nargs=2, metavar="A B", help="Say whether model A is better than model B.")
 @option(
     "--check",
     is_flag=True,
-    help="Exit with 1 under the draw floor, on drift, or with too few fixtures to tell.",
+    help="Exit with 1 on an alarm, no skill, a likely leak, a thin join, too few fixtures, or if A is worse than B.",
 )
 @rule_options
 def audit(
@@ -51,6 +57,8 @@ def audit(
     form: str | None,
     output: Path | None,
     window: str,
+    models: tuple[str, ...],
+    competitions: tuple[str, ...],
     market: str | None,
     compare: tuple[str, str] | None,
     check: bool,
@@ -64,11 +72,15 @@ def audit(
     if compare and compare[0] == compare[1]:
         raise ScorerError("--compare takes two different models.")
     if output and output.resolve() in (
-        Path(source).resolve() for source in (*request.sources, *request.results)
+        Path(source).resolve()
+        for source in (*request.sources, *request.results, request.aliases)
+        if isinstance(source, str)
     ):
         raise ScorerError(f"--output {output} is one of the sources. Name another file.")
     history = read_history(request, time.time_ns() // 1_000_000)
-    document = audit_history(history, rules, window, market, compare)
+    document = audit_history(
+        history, rules, window, market, compare, models=models, competitions=competitions
+    )
     if output:
         rendered = render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
         try:
@@ -83,4 +95,4 @@ def audit(
             click.echo(f"Check failed: {printable(reason)}", err=True)
         if reasons:
             raise SystemExit(1)
-        click.echo("Check passed: no draw floor is missed and no drift is firing.", err=True)
+        click.echo("Check passed: no finding fails it.", err=True)

@@ -1,0 +1,224 @@
+"""Findings on drift: firing now, over and done, too small to page, or seen before any result."""
+
+from collections.abc import Iterator
+
+from scorer.scoring.analyses.types import Bias
+from scorer.scoring.documents.types import Card, Drift, DriftEpisode
+from scorer.service.findings.codes import Finding, ReviewedReport, finding
+from scorer.service.findings.floor import FAILED
+from scorer.service.findings.phrases import (
+    AFTER_A_LEAK,
+    CALIBRATE,
+    about,
+    active_cards,
+    grouped,
+    leaking,
+    of_first,
+    within,
+)
+from scorer.service.wording import CAUSES, WARNING_CAUSES, counted, listed, percent
+
+_EVENTS = {"home": "home wins", "draw": "draws", "away": "away wins", "favourite": "favourites' wins"}
+# By whether the market missed the same matches.
+_MARKET = {
+    True: " The market missed the same matches in the same way, which points to the results feed.",
+    False: " The market did not miss the same matches, which points to the model.",
+    None: " Too few of these matches have odds to tell whether the market missed them too.",
+}
+_MOST_EPISODES = 3
+
+
+def drifts(report: ReviewedReport) -> Iterator[Finding]:
+    cards, pool, leaks = active_cards(report), report["overall"]["drift"], leaking(report)
+    if pool["firing"] and len(cards) > 1:
+        where = list(pool["competitions"])
+        text = (
+            f"All models together have drifted out of calibration{within(where)}: {CAUSES[str(pool['cause'])]}."
+            f"{_since(pool, 'It')}"
+        )
+        yield finding("critical", "drift", text, _advice(pool, bool(leaks & cards.keys())), (), where)
+    firing = {name: card["drift"] for name, card in cards.items() if card["drift"]["firing"]}
+    for (cause, _, leak), alike in grouped(
+        firing, lambda name, drift: (str(drift["cause"]), drift["market_missed"], name in leaks)
+    ).items():
+        names = sorted(alike, key=lambda name: -(firing[name]["size"] or 0))
+        where, worst = [each for name in names for each in alike[name]["competitions"]], alike[names[0]]
+        claim = about(names, "has", "have", f" drifted out of calibration{within(where)}")
+        since = _since(worst, "It" if len(names) == 1 else f"For {names[0]}, it")
+        yield finding(
+            "critical", "drift", f"{claim}: {CAUSES[cause]}.{since}", _advice(worst, leak), names, where
+        )
+    unseen, models = report["unseen"]["drift"], len(report["models"])
+    if unseen and report["overall"]["n"]:
+        some = f"{unseen:,} of {models:,} models" if models > 1 else "the model"
+        blind = [card for card in report["models"].values() if card["drift"]["firing"] is None]
+        picks = any(card["draw_floor"]["latest"]["kind"] == "label" for card in blind)
+        advice = (
+            "Send probabilities. " * picks
+            + "The alarm starts with the first results of probability forecasts."
+        )
+        yield finding("info", "unseen_by_drift", f"The drift alarm cannot see {some}.", advice)
+
+
+def _since(drift: Drift, subject: str) -> str:
+    if drift["size"] is None:
+        return ""
+    began = f"began about {drift['onset']}" if drift["onset"] else "began at an unknown date"
+    fired = f", and the alarm fired on {drift['fired']}" if drift["fired"] else ""
+    where = f" in {drift['competition']}" if drift["competition"] else ""
+    return f" {subject} {began}{fired}. Since then{where}, {_miss(drift)}.{_MARKET[drift['market_missed']]}"
+
+
+def _miss(drift: Drift | DriftEpisode) -> str:
+    return (
+        f"{_EVENTS[str(drift['subject'])]} were forecast at {percent(drift['forecast'])} and seen at "
+        f"{percent(drift['observed'])} over {counted(drift['n'] or 0, 'row')}, {drift['size']:.1f} points apart"
+    )
+
+
+def _advice(drift: Drift, leak: bool) -> str:
+    if leak:
+        return AFTER_A_LEAK
+    if drift["market_missed"]:
+        return "Hold the worst fixtures against another source of results, and send corrections. Leave the model alone."
+    repair = f"Roll it back, or {CALIBRATE}."
+    if drift["cause"] == "sides_swapped":
+        repair = "Make the forecasts and the results agree on which team is at home."
+    if drift["market_missed"] is None:
+        return f"Check the results against another source. If they are right, look for a release about then. {repair}"
+    return f"Look for a release or a change of inputs about then. {repair}"
+
+
+def episodes(report: ReviewedReport) -> Iterator[Finding]:
+    leaks = leaking(report)
+    past = {
+        name: card["drift"]["episodes"]
+        for name, card in report["models"].items()
+        if card["drift"]["episodes"] and name not in leaks
+    }
+    if not past and not leaks and report["overall"]["drift"]["episodes"]:
+        pooled = report["overall"]["drift"]["episodes"]
+        yield _episodes(
+            "All models together", [], pooled, [each for one in pooled for each in one["competitions"]]
+        )
+    for alike in grouped(past, lambda _, each: _largest(each)[0]["cause"]).values():
+        names = sorted(alike, key=lambda name: -(_largest(past[name])[0]["size"] or 0))
+        where = [each for name in names for episode in past[name] for each in episode["competitions"]]
+        yield _episodes("", names, past[names[0]], where)
+
+
+def _largest(past: list[DriftEpisode]) -> list[DriftEpisode]:
+    return sorted(past, key=lambda each: -(each["size"] or 0))[:_MOST_EPISODES]
+
+
+def _episodes(subject: str, names: list[str], past: list[DriftEpisode], where: list[str]) -> Finding:
+    claim = f"drifted in the past{within(where)}"
+    told = [
+        (f"from {each['onset']} to {each['until']}" if each["onset"] else "at an unknown date")
+        + f"{within(each['competitions'])}, {CAUSES[each['cause']]} ({_miss(each)}"
+        + {True: "; the market missed too)", False: "; the market did not miss)", None: ")"}[
+            each["market_missed"]
+        ]
+        for each in sorted(_largest(past), key=past.index)
+    ]
+    if len(past) > len(told):
+        told.append(f"and {counted(len(past) - len(told), 'smaller episode')}")
+    return finding(
+        "warning",
+        "drift_episode",
+        (about(names, claim, claim) if names else f"{subject} {claim}") + of_first(names, "; ".join(told)),
+        "It is over, but those matches still count in the scores. Find out what changed then. If the results "
+        "were wrong, send corrections; to leave the period out, choose a shorter window.",
+        names,
+        where,
+    )
+
+
+def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
+    """A model whose alarms speak already needs no second finding for the same fault."""
+    leaks = leaking(report)
+    biased = {
+        name: merit["biases"]
+        for name, merit in report["review"]["models"].items()
+        if merit["biases"] and name not in leaks and not alarms_of(report["models"][name])
+    }
+    for alike in grouped(biased, lambda _, each: (each[0]["outcome"], _points(each[0]) > 0)).values():
+        names = sorted(alike, key=lambda name: -abs(_points(biased[name][0])))
+        where = [each["competition"] for name in names for each in alike[name] if each["competition"]]
+        bias = alike[names[0]][0]
+        evidence = (
+            f"{_EVENTS[bias['outcome']]} are forecast at {percent(bias['forecast'])} and seen at "
+            f"{percent(bias['observed'])} over {counted(bias['n'], 'match', 'matches')}"
+            + (f" in {bias['competition']}" if bias["competition"] else "")
+        )
+        text = about(names, "has", "have", " a bias that does not page") + of_first(names, evidence)
+        yield finding(
+            "warning", "steady_bias", text, f"It is too large to be chance, so {CALIBRATE}.", names, where
+        )
+
+
+def _points(bias: Bias) -> float:
+    return bias["forecast"] - bias["observed"]
+
+
+def early_warnings(report: ReviewedReport) -> Iterator[Finding]:
+    leaks = leaking(report)
+    firing = {
+        name: card["early_warning"]
+        for name, card in active_cards(report).items()
+        if card["early_warning"]["firing"]
+    }
+    for (cause, leak), alike in grouped(
+        firing, lambda name, each: (str(each["cause"]), name in leaks)
+    ).items():
+        names = sorted(alike, key=lambda name: -(firing[name]["size"] or 0))
+        worst = alike[names[0]]
+        evidence = (
+            f"the gap has moved by {worst['size'] or 0:.1f} points"
+            + (f" since {worst['since'][:10]}" if worst["since"] else "")
+            + (f", against {worst['baseline']}" if worst["baseline"] else "")
+        )
+        claim = about(names, "has", "have", " moved away from the market")
+        advice = "Look for a release or a change of inputs about then, and roll it back before the matches are played."
+        yield finding(
+            "warning",
+            "early_warning",
+            f"{claim}, with {WARNING_CAUSES[cause]}{of_first(names, evidence)}",
+            AFTER_A_LEAK if leak else f"{advice} If the change was meant, reset the model.",
+            names,
+        )
+
+
+def alarms_of(card: Card) -> list[str]:
+    """Name the alarms that a model raises, or would if it were active."""
+    floor = card["draw_floor"]
+    raised = {
+        "the draw floor": floor["state"] in FAILED or floor["latest"]["state"] in FAILED,
+        "drift": card["drift"]["firing"],
+        "the early warning": card["early_warning"]["firing"],
+    }
+    return [name for name, on in raised.items() if on]
+
+
+def retired_in_alarm(report: ReviewedReport) -> Iterator[Finding]:
+    cards = report["models"]
+    if names := [name for name, card in cards.items() if not card["active"] and alarms_of(card)]:
+        first = cards[names[0]]
+        cause = f" ({CAUSES[first['drift']['cause']]})" if first["drift"]["cause"] else ""
+        yield finding(
+            "warning",
+            "retired_in_alarm",
+            about(names, "has", "have", " retired in alarm")
+            + of_first(names, f"it was failing on {listed(alarms_of(first))}{cause}"),
+            "A retired model pages nobody, but its rows still count in the totals. Reset or retract it, or "
+            "choose the other models by name.",
+            names,
+            (
+                competition
+                for name in names
+                for competition in (
+                    *cards[name]["draw_floor"]["competitions"],
+                    *cards[name]["drift"]["competitions"],
+                )
+            ),
+        )
