@@ -49,9 +49,12 @@ def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
     return encode_rows({"type": kind}, "events", events)
 
 
+def action_rows(actions: Iterable[Action]) -> pl.DataFrame:
+    return pl.Series("json", [msgspec.json.encode(action) for action in actions], pl.Binary).to_frame()
+
+
 def encode_actions(actions: Iterable[Action]) -> Iterator[bytes]:
-    rows = pl.Series("json", [msgspec.json.encode(action) for action in actions], pl.Binary)
-    return encode_rows({"type": "actions"}, "actions", rows.to_frame())
+    return encode_rows({"type": "actions"}, "actions", action_rows(actions))
 
 
 def decode_actions(batch: Bundle) -> list[Action]:
@@ -73,7 +76,7 @@ def held_events(book: Book, shards: frozenset[int], shard_count: int) -> Iterato
             np.flatnonzero(theirs[store["model"]]) if kind == "prediction" else np.arange(len(store))
         )
         for start in range(0, len(rows), _ROWS_PER_BATCH):
-            yield kind, store.frame(rows[start : start + _ROWS_PER_BATCH])
+            yield kind, settlement.deliveries(kind, rows[start : start + _ROWS_PER_BATCH])
 
 
 def weight(batch: bytes) -> int:

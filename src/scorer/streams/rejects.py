@@ -7,6 +7,7 @@ from typing import Any, TypedDict, cast
 import msgspec
 import polars as pl
 
+from scorer.scoring.analyses.types import RejectExample, RejectSummary
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.events.schema import PLACE
@@ -133,6 +134,18 @@ class Rejects:
             if kind == "prediction"
         ]
 
+    def summary(self) -> RejectSummary:
+        models = Counter[str]()
+        for count in self.by_model():
+            if count["model"] is not None:
+                models[count["model"]] += count["n"]
+        reasons = self.by_reason()
+        return RejectSummary(
+            reasons={each["reason"]: each["n"] for each in reasons},
+            models=dict(models),
+            examples=[_example(reject) for each in reasons for reject in each["examples"]],
+        )
+
     def apply(self, batch: Bundle) -> None:
         header, frames = batch
         match header["type"]:
@@ -225,6 +238,16 @@ class Rejects:
 
 def _counted_as(letter: DeadLetter) -> _Cause:
     return _VERSION_1_CAUSE if letter.version == 1 else (letter.kind, letter.reason, letter.model)
+
+
+def _example(reject: Reject) -> RejectExample:
+    return RejectExample(
+        reason=reject["reason"],
+        model=reject["model"],
+        match_id=reject["match_id"],
+        place=f"{reject['source']} {reject['partition']}:{reject['offset']}",
+        detail=reject["detail"],
+    )
 
 
 def _filled(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:

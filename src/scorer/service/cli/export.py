@@ -10,7 +10,7 @@ lazy import aiohttp
 from scorer.errors import ScorerError
 from scorer.service.cli.options import option, token_option
 from scorer.service.server.settings import EVENT_COUNT_HEADER
-lazy from scorer.service.postgres import without_password
+lazy from scorer.service.send.to_worker import WorkerTarget
 
 
 @click.command()
@@ -25,7 +25,7 @@ lazy from scorer.service.postgres import without_password
 )
 @token_option
 def export(url: str, output: Path | None, token: str | None) -> None:
-    """Write all that a deployment holds as JSON Lines, which `send` and `audit` read."""
+    """Write all that a deployment holds, actions too, as JSON Lines, which `send` and `audit` read."""
 
     if output is None:
         asyncio.run(_download(url, token, sys.stdout.buffer))
@@ -45,26 +45,17 @@ def export(url: str, output: Path | None, token: str | None) -> None:
 
 
 async def _download(url: str, token: str | None, file: BinaryIO) -> None:
-
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
-    source, lines = without_password(url), 0
-    try:
-        async with (
-            aiohttp.ClientSession(
-                headers=headers, timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=300)
-            ) as session,
-            session.get(f"{url.rstrip('/')}/v1/export") as reply,
-        ):
-            if reply.status != 200 or EVENT_COUNT_HEADER not in reply.headers:
-                text = (await reply.text(errors="replace"))[:500]
-                raise ScorerError(f"{source} gave no export. It answered {reply.status}: {text!r}")
+    worker, lines = WorkerTarget(url, token), 0
+    async with worker.session() as session, session.get(worker.route("v1/export")) as reply:
+        if reply.status != 200 or EVENT_COUNT_HEADER not in reply.headers:
+            text = (await reply.text(errors="replace"))[:500]
+            raise ScorerError(f"{worker} gave no export. It answered {reply.status}: {text!r}")
+        try:
             async for chunk in reply.content.iter_any():
                 file.write(chunk)
                 lines += chunk.count(b"\n")
-    except ValueError:  # Its message may quote a secret.
-        raise ScorerError(f"{source} is not a worker's URL, or has a password as well as a token.") from None
-    except aiohttp.ClientError as error:
-        raise ScorerError(f"The export from {source} failed and is not whole: {error}") from error
+        except aiohttp.ClientError as error:
+            raise ScorerError(f"The export from {worker} failed and is not whole: {error}") from error
     # Through a proxy, a stream that was cut off can still end cleanly.
     if lines != (promised := int(reply.headers[EVENT_COUNT_HEADER])):
-        raise ScorerError(f"The export from {source} is not whole: it has {lines:,} of {promised:,} events.")
+        raise ScorerError(f"The export from {worker} is not whole: it has {lines:,} of {promised:,} lines.")

@@ -33,7 +33,7 @@ def send(
     results_topic: str,
     security: Security,
 ) -> None:
-    """Publish files or Postgres tables as events, keyed by match.
+    """Publish files or Postgres tables as events, partitioned by match.
 
     A SOURCE is a file, - for standard input, or a postgresql:// URL. Sending it again changes no score.
     """

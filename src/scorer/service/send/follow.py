@@ -7,7 +7,6 @@ work as tables do.
 import asyncio
 import dataclasses
 import hashlib
-import os
 import signal
 import time
 from pathlib import Path
@@ -19,10 +18,9 @@ from scorer.errors import ScorerError
 from scorer.scoring.events.schema import PLACE
 from scorer.service.postgres import connected, is_postgres, without_password
 from scorer.service.send.delivery import Target, say, send_history, tell_notes
+from scorer.service.send.progress import Progress, number_edits
 from scorer.service.sources import History, SourceRequest, read_history
 
-# Polars' hashes may change with its version. Everything is then sent again, which changes no score.
-_FORMAT = {"scorer_follow_format": "1", "polars": pl.__version__}
 _POLL_SECONDS = 1.0
 _REREAD_SECONDS = 60  # Even if nothing was committed, as a query may depend on the clock or another server.
 
@@ -88,23 +86,29 @@ def _read(request: SourceRequest) -> History:
 
 
 def _send_changes(history: History, target: Target, state: Path) -> None:
+    sent, edits = Progress.load(state)
+    results, edits = number_edits(history.results, edits, time.time_ns() // 1000)
+    history = dataclasses.replace(history, results=results)
     copy_number = pl.int_range(pl.len()).over("kind", "record")
+    aliases = pl.DataFrame(
+        list(history.aliases.items()), {"id": pl.String, "same_as": pl.String}, orient="row"
+    )
     digests = {
         "predictions": _digests(history.predictions, ["match_id", "model"]),
         "results": _digests(history.results, ["match_id"]),
         "rejected_records": history.rejected_records.with_columns(copy=copy_number).hash_rows(),
     }
     digests["rejects"] = digests["rejected_records"]
-    held = pl.concat(digests.values()).unique().sort().alias("digest")
-    sent = _load(state)
+    held = pl.concat([*digests.values(), aliases.hash_rows()]).unique().sort().alias("digest")
     if held.equals(sent):
         return
     # Forget replaced rows first, or one that changed back after a failed delivery would pass for sent.
-    _save(state, sent.filter(sent.is_in(held.implode())))
+    Progress(sent.filter(sent.is_in(held.implode())), edits).save(state)
     new = {name: getattr(history, name).filter(~each.is_in(sent.implode())) for name, each in digests.items()}
-    if any(frame.height for frame in new.values()):
-        send_history(dataclasses.replace(history, **new), target)
-    _save(state, held)
+    new_aliases = dict(aliases.filter(~aliases.hash_rows().is_in(sent.implode())).iter_rows())
+    if new_aliases or any(frame.height for frame in new.values()):
+        send_history(dataclasses.replace(history, aliases=new_aliases, **new), target)
+    Progress(held, edits).save(state)
 
 
 def _digests(events: pl.DataFrame, rivals: list[str]) -> pl.Series:
@@ -118,30 +122,3 @@ def _default_state(request: SourceRequest, target: Target) -> Path:
     sources = [(without_password(source.location), source) for source in request.each_source()]
     name = hashlib.sha256(repr((sources, request, str(target))).encode()).hexdigest()[:16]
     return Path(click.get_app_dir("settlement-scorer")) / f"follow-{name}.parquet"
-
-
-def _load(state: Path) -> pl.Series:
-    nothing = pl.Series("digest", dtype=pl.UInt64)
-    if not state.exists():
-        return nothing
-    try:
-        data = state.read_bytes()
-        written = pl.read_parquet_metadata(data)
-        if any(written[key] != value for key, value in _FORMAT.items()):
-            return nothing
-        return pl.read_parquet(data)["digest"]
-    except OSError, KeyError, pl.exceptions.PolarsError:
-        raise ScorerError(f"{state} is not a file of --follow. Delete it, or give another --state.") from None
-
-
-def _save(state: Path, digests: pl.Series) -> None:
-    draft = state.with_name(state.name + ".new")
-    try:
-        state.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            digests.to_frame().write_parquet(file, metadata=_FORMAT)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(state)
-    except OSError as error:
-        raise ScorerError(f"Progress can't be kept in {state}: {error}. Give another --state.") from None

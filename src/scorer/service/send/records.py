@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scorer.scoring.events.fields import RECEIPT, Kind
-from scorer.scoring.events.schema import as_records, time_text
+from scorer.scoring.events.fields import Kind
+from scorer.service.export_lines import event_records
 from scorer.service.sources import History
 
 _BATCH_ROWS = 50_000
@@ -28,10 +28,7 @@ def batches(history: History) -> Iterator[Batch]:
 
 
 def _spelled(kind: Kind, events: pl.DataFrame) -> pl.DataFrame:
-    receipt = events.select(time_text(pl.col("received_at")).alias(RECEIPT))
-    records = as_records(kind, events).hstack(receipt)
-    given = [column.name for column in records if column.null_count() < records.height]
-    return records.select("match_id", record=pl.struct(given).struct.json_encode())
+    return event_records(kind, events).select("match_id", record=pl.struct(pl.all()).struct.json_encode())
 
 
 def _cut(kind: Kind, records: pl.DataFrame) -> Iterator[Batch]:

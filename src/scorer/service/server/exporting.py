@@ -10,10 +10,10 @@ import polars as pl
 from aiohttp import web
 
 from scorer.errors import UnavailableError
-from scorer.scoring.arrays import Array, order_by
-from scorer.scoring.events.fields import RECEIPT, Kind
-from scorer.scoring.events.schema import PLACE, as_records, time_text
-from scorer.scoring.settlement.store import Store
+from scorer.scoring.events.fields import Kind
+from scorer.scoring.settlement.actions import Action
+from scorer.scoring.settlement.deliveries import Deliveries
+from scorer.service.export_lines import action_line, event_records
 from scorer.service.server.cluster import Cluster
 from scorer.service.server.settings import EVENT_COUNT_HEADER
 from scorer.streams.engine import Engine
@@ -25,7 +25,7 @@ _SHARDS_HEADER = "Scorer-Shards"
 
 class _Share(NamedTuple):
     shards: list[int]
-    events: int
+    lines: int
     chunks: AsyncIterator[bytes]
 
 
@@ -42,7 +42,7 @@ async def export_all(engine: Engine, cluster: Cluster, request: web.Request) -> 
             shards = [int(shard) for shard in reply.headers[_SHARDS_HEADER].split()]
             shares.append(_Share(shards, int(reply.headers[EVENT_COUNT_HEADER]), reply.content.iter_any()))
         cluster.require_whole([share.shards for share in shares])
-        return await _stream(request, shares)
+        return await _stream(request, sorted(shares, key=lambda share: share.shards))
     except aiohttp.ClientError as error:
         raise UnavailableError(
             f"A replica did not give its share of the export: {error}. Try again."
@@ -56,7 +56,7 @@ async def _stream(request: web.Request, shares: list[_Share]) -> web.StreamRespo
     headers = {
         "Content-Type": "application/x-ndjson",
         _SHARDS_HEADER: " ".join(str(shard) for share in shares for shard in share.shards),
-        EVENT_COUNT_HEADER: str(sum(share.events for share in shares)),
+        EVENT_COUNT_HEADER: str(sum(share.lines for share in shares)),
     }
     response = web.StreamResponse(headers=headers)
     await response.prepare(request)
@@ -75,26 +75,27 @@ async def _stream(request: web.Request, shares: list[_Share]) -> web.StreamRespo
 async def _own_share(engine: Engine, cluster: Cluster) -> _Share:
     shards = cluster.serving()
     kinds: list[Kind] = ["prediction", "result"] if LEAD_SHARD in shards else ["prediction"]
+
+    def look(holdings: Holdings) -> tuple[list[Action], list[Deliveries]]:
+        settlement = holdings.book.settlement
+        actions = list(settlement.actions.values()) if LEAD_SHARD in shards else []
+        return actions, [settlement.exported(kind) for kind in kinds]
+
     # A store's rows keep their numbers, so the export can go on through new events and handovers.
-    held = await engine.read(lambda holdings: [_in_order(holdings, kind) for kind in kinds])
+    actions, held = await engine.read(look)
 
     async def chunks() -> AsyncIterator[bytes]:
-        for kind, (store, order) in zip(kinds, held, strict=True):
-            for start in range(0, len(order), _ROWS_PER_CHUNK):
-                yield await engine.read(partial(_lines, kind, store, order[start : start + _ROWS_PER_CHUNK]))
+        for action in sorted(actions, key=lambda action: (action.at, action.id)):
+            yield action_line(action)
+        for kind, events in zip(kinds, held, strict=True):
+            for start in range(0, events.size, _ROWS_PER_CHUNK):
+                yield await engine.read(partial(_lines, kind, events, start))
 
-    return _Share(shards, sum(len(order) for _, order in held), chunks())
-
-
-def _in_order(holdings: Holdings, kind: Kind) -> tuple[Store, Array]:
-    store = holdings.book.settlement.store(kind)
-    return store, order_by(*(store[name] for name in PLACE))
+    return _Share(shards, len(actions) + sum(events.size for events in held), chunks())
 
 
-def _lines(kind: Kind, store: Store, rows: Array, _: Holdings) -> bytes:
-    events = store.frame(rows)
-    records = as_records(kind, events).hstack(events.select(time_text(pl.col("received_at")).alias(RECEIPT)))
-    filled = [column.name for column in records.iter_columns() if column.null_count() < records.height]
+def _lines(kind: Kind, events: Deliveries, start: int, _: Holdings) -> bytes:
+    records = event_records(kind, events.frame(start, start + _ROWS_PER_CHUNK))
     lines = io.BytesIO()
-    records.select(pl.lit(kind).alias("kind"), *filled).write_ndjson(lines)
+    records.select(pl.lit(kind).alias("kind"), pl.all()).write_ndjson(lines)
     return lines.getvalue()
