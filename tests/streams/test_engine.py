@@ -3,7 +3,7 @@
 import asyncio
 
 from scorer.scoring.rules import Rules
-from scorer.streams.batches import OPENING, encode_events
+from scorer.streams.batches import encode_events, encode_marker
 from scorer.streams.engine import Engine
 from tests.support.books import check
 from tests.support.verdicts import Record
@@ -21,7 +21,7 @@ def test_a_feed_that_never_pauses_does_not_starve_those_who_wait_for_fresh_score
         running, fresh = asyncio.create_task(engine.run()), asyncio.create_task(engine.fresh())
         async with asyncio.timeout(60):
             while not fresh.done():
-                engine.apply(OPENING)
+                engine.apply(encode_marker("nothing"))
                 await asyncio.sleep(0)
         running.cancel()
         return engine.scorecards.names

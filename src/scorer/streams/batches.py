@@ -20,7 +20,6 @@ _ROWS_PER_BATCH = 16_384
 # A snapshot is due when the journal's tail outweighs this and the last snapshot.
 MIN_SNAPSHOT_WEIGHT = 16 * 2**20
 _BATCH_OVERHEAD = 16 * 2**10  # Replaying a tiny batch takes as long as this many bytes of a large one.
-OPENING = Bundle({"type": "opening"}, {}).to_bytes()  # A new journal's first batch. It holds nothing.
 _ACTION: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 
 

@@ -64,11 +64,11 @@ class Replay(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def encode_rejects(
-    kind: Kind, source: str, rejects: pl.DataFrame, elements: list[int | None] | None = None
+    kind: Kind, source: str, rejects: pl.DataFrame, elements: list[int | None]
 ) -> Iterator[bytes]:
     """The batches must reach the journal in this order."""
     if rejects.height:
-        numbers = pl.Series("element", elements or [0] * rejects.height, pl.Int32).fill_null(0)
+        numbers = pl.Series("element", elements, pl.Int32).fill_null(0)
         header = {"type": "rejected", "kind": kind, "source": source}
         yield from encode_rows(header, "rows", rejects.with_columns(numbers))
 
@@ -94,6 +94,10 @@ def encode_replay(replay: Replay) -> bytes:
 
 class Rejects:
     """A source partition's rejects are first journalled in order of offset, so a mark tells new from repeated."""
+
+    replays: dict[str, Replay]
+    mended: set[int]  # The digests of the dead letters that a replay has let in.
+    _marks: dict[str, list[int]]  # Each partition's last offset, newest time and last element.
 
     def __init__(self) -> None:
         self._clear()
@@ -181,11 +185,9 @@ class Rejects:
         yield from map(encode_replay, self.replays.values())
 
     def _clear(self) -> None:
-        self.replays: dict[str, Replay] = {}
-        self.mended: set[int] = set()  # The digests of the dead letters that a replay has let in.
+        self.replays, self.mended, self._marks = {}, set(), {}
         self._counts = Counter[_Cause]()
         self._kept = _KEPT.to_frame()
-        self._marks: dict[str, list[int]] = {}  # Each partition's last offset, newest time and last element.
 
     def _unseen(self, source: str, rows: pl.DataFrame) -> pl.DataFrame:
         unseen = [rows.clear()]
@@ -256,10 +258,3 @@ def _filled(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 def _newest(rejects: pl.DataFrame, count: int) -> list[Reject]:
     return cast(list[Reject], rejects.tail(count).drop("element").reverse().to_dicts())
-
-
-def with_records(rejects: Any, values: Any, places: Any) -> Iterator[tuple[dict[str, Any], bytes]]:
-    if rejects.height:
-        rows = rejects.join(places.with_row_index(), on=list(PLACE), maintain_order="left")["index"]
-        for reject, row in zip(rejects.iter_rows(named=True), rows, strict=True):
-            yield reject, values[row][: 256 * 1024]

@@ -27,7 +27,7 @@ _REREAD_SECONDS = 60  # Even if nothing was committed, as a query may depend on 
 
 def follow_database(request: SourceRequest, target: Target, state: Path | None) -> None:
     """Run until interrupted. A failure is fatal in the first pass, and after that is said once and retried."""
-    urls = {source.location for source in request.each_source()}
+    urls = {str(source.location) for source in request.each_source()}
     if not all(map(is_postgres, urls)):
         raise ScorerError("--follow reads Postgres only. Give a postgresql:// URL for each source.")
     state = state or _default_state(request, target)
@@ -119,6 +119,6 @@ def _digests(events: pl.DataFrame, rivals: list[str]) -> pl.Series:
 
 
 def _default_state(request: SourceRequest, target: Target) -> Path:
-    sources = [(without_password(source.location), source) for source in request.each_source()]
+    sources = [(without_password(str(source.location)), source) for source in request.each_source()]
     name = hashlib.sha256(repr((sources, request, str(target))).encode()).hexdigest()[:16]
     return Path(click.get_app_dir("settlement-scorer")) / f"follow-{name}.parquet"
