@@ -179,7 +179,7 @@ def _surviving_ids(pairs: list[tuple[Fixture, Fixture]], made_up: Collection[int
     groups: dict[str, list[Fixture]] = {}
     for fixture, meeting in pairs:
         groups.setdefault(meeting.match_id, [meeting]).append(fixture)
-    ids = {}
+    ids: dict[str, str] = {}
     for group in groups.values():
         kept = min(group, key=lambda each: (each.source in made_up, each.day is None, each.source))
         ids |= {each.match_id: kept.match_id for each in group if each.match_id != kept.match_id}
