@@ -12,7 +12,7 @@ import polars as pl
 from scorer.scoring.events import fields
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.events.paths import FieldMap
-from scorer.scoring.events.validate import Checked, DeadLetter, validate
+from scorer.scoring.events.validate import Checked, RejectedPart, validate
 
 _Row = dict[str, Any]
 Problems = dict[int, tuple[str, str]]  # A record's index, to its reason and detail.
@@ -60,7 +60,7 @@ class Decoder:
             rejects = pl.concat([rejects, places[list(problems)].hstack(why)], how="diagonal")
         rejects = rejects.sort("partition", "offset")
         rows = rejects.join(places.with_row_index(), on=places.columns, maintain_order="left")["index"]
-        letters = [DeadLetter(row, None, values[row][: fields.MAX_RECORD_BYTES]) for row in rows]
+        letters = [RejectedPart(row, None, values[row][: fields.MAX_RECORD_BYTES]) for row in rows]
         return Checked(events, rejects, letters)
 
 

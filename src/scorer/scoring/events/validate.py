@@ -4,25 +4,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from scorer.scoring.arrays import BATCH_ROWS
+from scorer.scoring.arrays import BATCH_ROWS, Array
 from scorer.scoring.events import fields, values
-from scorer.scoring.events.fields import FINISHED, GOALS, LIVE, ODDS, PROBABILITIES, RECEIPT, Kind
+from scorer.scoring.events.cells import Cells
+from scorer.scoring.events.fields import FINISHED, GOALS, LIVE, PROBABILITIES, RECEIPT, Kind
 from scorer.scoring.events.schema import PLACE, REJECTS, SCHEMAS
+from scorer.scoring.events.values import usable_odds as usable_odds
 
-_WORDS = {"label": fields.read_label, "outcome": fields.read_outcome, "status": fields.read_status}
 CLOCK_SKEW_MS = 2 * fields.DAY_MS
-_SLACK = 1e-9  # Ends of a range are included although 0.34 + 0.34 + 0.34 exceeds 1.02 in binary.
 _MAX_GOALS = 999
+_SHOWN_CHARACTERS = 60
+_IDENTITY = ("match_id", "model", "model_version")
+_NO_REJECTS = REJECTS.to_frame()
+_NO_EVENTS = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}
 
 
 class Verdicts(NamedTuple):
     events: pl.DataFrame
-    rejects: pl.DataFrame
+    rejects: pl.DataFrame  # In the order of their rows.
 
 
-class DeadLetter(NamedTuple):
+class RejectedPart(NamedTuple):
     position: int  # Of its record, among those that were checked together.
     element: int | None  # Its index in its record, if that holds several events.
     value: bytes  # What to keep, and to check again in a replay.
@@ -34,17 +39,17 @@ class Checked:
 
     events: pl.DataFrame
     rejects: pl.DataFrame
-    dead_letters: Sequence[DeadLetter] = ()  # One for each reject, in the same order.
+    dead_letters: Sequence[RejectedPart] = ()  # One for each reject, in the same order.
     deletes: int = 0
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return iter((self.events, self.rejects))
 
 
-class _Fault(NamedTuple):
+class Fault(NamedTuple):
     reason: str
-    holds: pl.Expr
-    message: str  # Each {} takes the raw value of the next field in `shows`.
+    holds: Array
+    message: str  # Each {} takes the value that was sent for the next field in `shows`.
     shows: tuple[str, ...] = ()
 
 
@@ -56,201 +61,203 @@ def validate(kind: Kind, raw: pl.DataFrame, now_ms: int) -> Verdicts:
     if raw.height > BATCH_ROWS:
         slices = [validate(kind, some, now_ms) for some in raw.iter_slices(BATCH_ROWS // 2)]
         return Verdicts(*map(pl.concat, zip(*slices, strict=True)))
-    frame = _read(kind, raw)
-    present = {name for name in fields.FIELDS[kind] if name in raw.columns}
-    faults = [
-        fault
-        for fault in _faults(kind, now_ms)
-        # A fault that shows values cannot hold when all of their columns are missing.
-        if not fault.shows or present.intersection(fault.shows)
-    ]
-    faulty = frame.select(pl.any_horizontal(fault.holds for fault in faults).fill_null(False)).to_series()
-    rejects = REJECTS.to_frame()
-    if faulty.any():
-        rejects = _explain(frame.filter(faulty), faults)
-        frame = frame.filter(~faulty)
-    normal = _normal_common() | (_normal_prediction() if kind == "prediction" else _normal_result())
-    events = frame.select(
-        normal.get(name, pl.col(name)).cast(dtype).alias(name) for name, dtype in SCHEMAS[kind].items()
-    )
-    return Verdicts(events, rejects)
+    return judge(kind, raw, now_ms, {})[0]
 
 
-def _read(kind: Kind, raw: pl.DataFrame) -> pl.DataFrame:
-    """Put each field's value under its name, and what was sent for it under `raw_` and its name."""
-    columns = {name: raw[name] for name in PLACE}
-    absent = {"kickoff_is_day": pl.lit(False)}
-    for name in fields.FIELDS[kind]:
-        is_text = name in fields.NAMES
-        if name not in raw.columns or raw[name].null_count() == raw.height:
-            is_whole = name in _WORDS or name in fields.TIMES
-            absent[name] = pl.lit(None, pl.String if is_text else pl.Int64 if is_whole else pl.Float64)
-            absent[f"raw_{name}"] = pl.lit(None, pl.String)
-            continue
-        sent = raw[name]
-        if is_text or name in _WORDS or not (sent.dtype.is_numeric() or sent.dtype.is_temporal()):
-            sent = values.as_text(sent)
-        columns[f"raw_{name}"] = sent
-        if is_text:
-            columns[name] = sent
-        elif name in _WORDS:
-            columns[name] = values.looked_up(sent, _WORDS[name])
-        else:
-            columns[name] = values.as_time(sent) if name in fields.TIMES else values.as_number(sent)
-        if name == "kickoff":
-            columns["kickoff_is_day"] = values.names_a_day(sent)
-            del absent["kickoff_is_day"]
-    frame = pl.DataFrame(columns).with_columns(**absent)
-    if "model_version" not in columns:
-        return frame
-    return frame.with_columns(model=pl.coalesce(pl.col("model") + "@" + pl.col("model_version"), "model"))
+@np.errstate(all="ignore")
+def judge(
+    kind: Kind, raw: pl.DataFrame, now_ms: int, known: dict[int, tuple[str, str]]
+) -> tuple[Verdicts, list[int]]:
+    """Validate, and list the rejected rows. Those in `known` are rejected with that reason and detail."""
+    cells = Cells(kind, raw)
+    received = raw["received_at"].cast(pl.Float64).to_numpy()
+    faults = list(_faults(kind, cells, np.where(np.isnan(received), now_ms, received) + CLOCK_SKEW_MS))
+    problems = dict(sorted((_explained(cells, faults) | known).items()))
+    events = _events(kind, raw, cells, received)
+    if not problems:
+        return Verdicts(events, _NO_REJECTS), []
+    rejected = list(problems)
+    valid = np.ones(raw.height, bool)
+    valid[rejected] = False
+    why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
+    named = pl.DataFrame([*raw[list(PLACE)], *(_fit_names(cells, name) for name in ("match_id", "model"))])
+    rejects = named[rejected].hstack(why).select(REJECTS.names()).cast(REJECTS)
+    return Verdicts(events.filter(valid), rejects), rejected
 
 
-def _given(name: str) -> pl.Expr:
-    return pl.col(f"raw_{name}").is_not_null()
+def _unreadable(cells: Cells, reason: str, name: str, expected: str, when: Array | bool = True) -> Fault:
+    return Fault(reason, when & cells.unreadable(name), f"{name} is {{}}; expected {expected}.", (name,))
 
 
-def _unreadable(reason: str, name: str, expected: str, when: pl.Expr | bool = True) -> _Fault:
-    holds = when & _given(name) & ~pl.col(name).is_finite().fill_null(False)
-    return _Fault(reason, holds, f"{name} is {{}}; expected {expected}.", (name,))
-
-
-def _faults(kind: Kind, now_ms: int) -> Iterator[_Fault]:
+def _faults(kind: Kind, cells: Cells, latest: Array) -> Iterator[Fault]:
     """List every way in which a record can be invalid. The first that holds is its reason."""
     for name in ("match_id", "model") if kind == "prediction" else ("match_id",):
         message = f"{name} is missing. Send it, or name the field that holds it with --map {name}=FIELD."
-        yield _Fault("missing_field", ~_given(name), message)
-    for name in (name for name in fields.NAMES if name in fields.FIELDS[kind]):
-        text = pl.col(name)
-        yield _Fault(
-            "bad_name",
-            (text.str.len_chars() > fields.MAX_NAME_LENGTH) | text.str.contains("\0", literal=True),
-            f"{name} is {{}}; expected at most {fields.MAX_NAME_LENGTH} characters, none of them NUL.",
-            (name,),
-        )
-    latest = pl.col("received_at").fill_null(now_ms) + CLOCK_SKEW_MS
-    for name in (name for name in fields.TIMES if name in fields.FIELDS[kind]):
-        yield _unreadable(
-            "bad_time", name, "ISO 8601 (2026-08-15T14:00:00Z), or epoch seconds or milliseconds"
-        )
+        yield Fault("missing_field", ~cells.given(name), message)
+    for name in filter(cells.names.__contains__, _IDENTITY):
+        message = f"{name} is {{}}; expected at most {fields.MAX_NAME_LENGTH} characters, none of them NUL."
+        yield Fault("bad_name", cells.unfit_name(name), message, (name,))
+    for name in filter(cells.sent.__contains__, fields.TIMES):
+        expected = "ISO 8601 (2026-08-15T14:00:00Z), or epoch seconds or milliseconds"
+        yield _unreadable(cells, "bad_time", name, expected)
         if name == RECEIPT or (name == "kickoff" and kind == "prediction"):
             continue
-        yield _Fault(
+        yield Fault(
             "future_time",
-            (pl.col(name) > latest) & (name != "kickoff" or _status() >= FINISHED),
+            (cells[name] > latest) & (name != "kickoff" or _status(cells) >= FINISHED),
             f"{name} is {{}}, over two days after the event was received. Check its year, and the clock.",
             (name,),
         )
-    yield from _prediction_faults() if kind == "prediction" else _result_faults()
+    yield from _prediction_faults(cells) if kind == "prediction" else _result_faults(cells)
 
 
-def _prediction_faults() -> Iterator[_Fault]:
-    some = pl.any_horizontal(map(_given, PROBABILITIES))
-    each_fits = pl.all_horizontal((pl.col(name) >= 0).fill_null(False) for name in PROBABILITIES)
-    sum_fits = pl.any_horizontal((_total() / scale - 1).abs() <= 0.02 + _SLACK for scale in (1, 100))
+def _prediction_faults(cells: Cells) -> Iterator[Fault]:
+    some = np.any([cells.given(name) for name in PROBABILITIES], axis=0)
+    each_fits = np.all([cells[name] >= 0 for name in PROBABILITIES], axis=0)
+    total = _total(cells)
+    sum_fits = np.any([abs(total / scale - 1) <= 0.02 + values.SLACK for scale in (1, 100)], axis=0)
     sent = "p_home, p_draw and p_away are {}, {} and {}; expected "
-    yield _Fault(
-        "bad_probabilities", some & ~each_fits, sent + "three numbers, none negative.", PROBABILITIES
-    )
-    yield _Fault(
+    yield Fault("bad_probabilities", some & ~each_fits, sent + "three numbers, none negative.", PROBABILITIES)
+    yield Fault(
         "bad_probabilities",
         some & ~sum_fits,
         sent + "a sum from 0.98 to 1.02, or 98 to 102. If they come from odds, remove the margin first.",
         PROBABILITIES,
     )
-    yield _unreadable("bad_label", "label", "home, draw, away, H, D, A, 1, X, 2, or a set such as home/draw")
+    yield from _class_number(cells, "bad_label", "label")
+    yield _unreadable(
+        cells, "bad_label", "label", "home, draw, away, H, D, A, 1, X, 2, or a set such as home/draw"
+    )
     message = "There is no forecast. Send p_home, p_draw and p_away, or a label, or both."
-    yield _Fault("missing_field", ~some & ~_given("label"), message)
-    yield _unreadable("bad_number", "confidence", "a number")
+    yield Fault("missing_field", ~some & ~cells.given("label"), message)
 
 
-def _result_faults() -> Iterator[_Fault]:
-    yield _unreadable("bad_status", "status", "one of " + ", ".join(fields.STATUSES))
-    yield _unreadable("bad_number", "revision", "a number")
-    yield _unreadable("bad_outcome", "outcome", "one of home, draw and away", when=_status() >= FINISHED)
+def _result_faults(cells: Cells) -> Iterator[Fault]:
+    status = _status(cells)
+    yield _unreadable(cells, "bad_status", "status", "one of " + ", ".join(fields.STATUSES))
+    yield _unreadable(cells, "bad_number", "revision", "a number")
+    yield from _class_number(cells, "bad_outcome", "outcome", when=status >= FINISHED)
+    yield _unreadable(cells, "bad_outcome", "outcome", "one of home, draw and away", when=status >= FINISHED)
     for name in GOALS:
-        holds = (_status() == FINISHED) & _given(name) & _goals(name).is_null()
-        message = f"{name} is {{}}; expected a whole number from 0 to {_MAX_GOALS}."
-        yield _Fault("bad_number", holds, message, (name,))
-    yield _Fault(
+        holds = (status == FINISHED) & cells.given(name) & np.isnan(_goals(cells, name))
+        yield Fault(
+            "bad_number", holds, f"{name} is {{}}; expected a whole number from 0 to {_MAX_GOALS}.", (name,)
+        )
+    yield Fault(
         "bad_outcome",
-        (_status() == FINISHED) & (pl.col("outcome") != _outcome_by_goals()),
+        (status == FINISHED) & (abs(cells["outcome"] - _outcome_by_goals(cells)) > 0),
         "outcome is {}, but the score is {} to {}. Both must be as they stood after 90 minutes.",
         ("outcome", *GOALS),
     )
-    yield _Fault(
-        "bad_outcome",
-        (_status() > FINISHED) & ~_given("outcome"),
-        "status is {}, so the goals may not be those of 90 minutes. Send outcome as it stood then.",
-        ("status",),
+    if (status > FINISHED).any():
+        # A score that is not level may well count the goals of extra time.
+        lead = np.subtract(*cells.score_in_outcome())
+        yield Fault(
+            "bad_outcome",
+            (status > FINISHED) & (~cells.given("outcome") | (abs(lead) > 0)),
+            "status is {}, so the goals may not be those of 90 minutes. Send outcome as it stood then.",
+            ("status",),
+        )
+
+
+def _class_number(cells: Cells, reason: str, name: str, when: Array | bool = True) -> Iterator[Fault]:
+    if cells.unreadable(name).any():
+        yield Fault(
+            reason,
+            when & (values.as_number(cells.sent[name]).to_numpy() == 0),
+            f"{name} is {{}}, a class number. Say what 0, 1 and 2 stand for, as in --class-order away,draw,home. "
+            "Until then, 1 is read as home and 2 as away.",
+            (name,),
+        )
+
+
+def _explained(cells: Cells, faults: list[Fault]) -> dict[int, tuple[str, str]]:
+    problems: dict[int, tuple[str, str]] = {}
+    for fault in reversed(faults):
+        if not fault.holds.any():
+            continue
+        rows = np.flatnonzero(fault.holds)
+        shown = (_shown(cells, name, rows) for name in fault.shows)
+        for row, *sent in zip(rows.tolist(), *shown, strict=True):
+            problems[row] = fault.reason, fault.message.format(*sent)
+    return problems
+
+
+def _shown(cells: Cells, name: str, rows: Array) -> list[str]:
+    sent = (
+        cells.sent[name].gather(rows).cast(pl.String).to_list() if name in cells.sent else [None] * len(rows)
+    )
+    return [
+        "missing" if text is None else f"'{text.removesuffix('.0')[:_SHOWN_CHARACTERS]}'" for text in sent
+    ]
+
+
+def _total(cells: Cells) -> Array:
+    return cells["p_home"] + cells["p_draw"] + cells["p_away"]
+
+
+def _status(cells: Cells) -> Array:
+    return np.where(np.isnan(cells["status"]), FINISHED, cells["status"])
+
+
+def _goals(cells: Cells, name: str) -> Array:
+    goals = cells[name]
+    return np.where((goals >= 0) & (goals <= _MAX_GOALS) & (goals == np.floor(goals)), goals, np.nan)
+
+
+def _outcome_by_goals(cells: Cells) -> Array:
+    return np.sign(_goals(cells, "away_goals") - _goals(cells, "home_goals")) + fields.DRAW
+
+
+def _fit_names(cells: Cells, name: str) -> pl.Series:
+    if name not in cells.names:
+        return pl.Series(name, dtype=pl.String).clear(cells.height)
+    unfit = cells.unfit_name(name)
+    return cells.names[name].set(pl.Series(unfit), None) if unfit.any() else cells.names[name]
+
+
+def _events(kind: Kind, raw: pl.DataFrame, cells: Cells, received: Array) -> pl.DataFrame:
+    """Give every row its normal form. A side field that can't be read is absent, and costs no event."""
+    numbers = cells.numbers | (_normal_prediction(cells) if kind == "prediction" else _normal_result(cells))
+    # An export may date an event earlier than it arrived, never later.
+    numbers["received_at"] = np.fmin(received, cells[RECEIPT])
+    read = {name: raw[name] for name in ("partition", "offset")}
+    read |= {
+        name: names if name in _IDENTITY else _fit_names(cells, name) for name, names in cells.names.items()
+    }
+    read |= {name: pl.Series(name, own, nan_to_null=True) for name, own in numbers.items()}
+    kickoff = cells.sent.get("kickoff")
+    read["kickoff_is_day"] = (
+        pl.Series(np.zeros(raw.height, bool)) if kickoff is None else values.names_a_day(kickoff)
+    )
+    return pl.DataFrame(
+        [
+            read[absent.name].cast(absent.dtype, strict=False).alias(absent.name)
+            if absent.name in read
+            else absent
+            for absent in _NO_EVENTS[kind].clear(raw.height).get_columns()
+        ]
     )
 
 
-def _explain(frame: pl.DataFrame, faults: list[_Fault]) -> pl.DataFrame:
-    first = pl.coalesce(pl.when(fault.holds).then(index) for index, fault in enumerate(faults))
-    explained = []
-    for (index,), rows in frame.with_columns(fault=first).partition_by("fault", as_dict=True).items():
-        fault = faults[index]
-        shown = [
-            ("'" + pl.col(f"raw_{name}").cast(pl.String).str.strip_suffix(".0").str.head(60) + "'").fill_null(
-                "missing"
-            )
-            for name in fault.shows
-        ]
-        detail = pl.format(fault.message, *shown) if shown else pl.lit(fault.message)
-        explained.append(
-            rows.select(
-                *PLACE,
-                reason=pl.lit(fault.reason),
-                detail=detail,
-                match_id="match_id",
-                model="model" if "model" in rows.columns else pl.lit(None, pl.String),
-            )
-        )
-    return pl.concat(explained).sort("partition", "offset")
+def _finite(cells: Cells, name: str) -> dict[str, Array]:
+    return {name: np.where(np.isfinite(cells[name]), cells[name], np.nan)} if name in cells.numbers else {}
 
 
-def _total() -> pl.Expr:
-    return pl.col("p_home") + pl.col("p_draw") + pl.col("p_away")
-
-
-def _status() -> pl.Expr:
-    return pl.col("status").fill_null(FINISHED)
-
-
-def _goals(name: str) -> pl.Expr:
-    goals = pl.col(name)
-    return pl.when(goals.is_between(0, _MAX_GOALS) & (goals == goals.floor())).then(goals)
-
-
-def _outcome_by_goals() -> pl.Expr:
-    return (_goals("away_goals") - _goals("home_goals")).sign() + fields.DRAW
-
-
-def usable_odds(home: pl.Expr, draw: pl.Expr, away: pl.Expr) -> pl.Expr:
-    each_fits = pl.all_horizontal((odds > 1) & odds.is_finite() for odds in (home, draw, away))
-    return each_fits & (1 / home + 1 / draw + 1 / away).is_between(0.9 - _SLACK, 1.35 + _SLACK)
-
-
-def _normal_common() -> dict[str, pl.Expr]:
-    usable = usable_odds(*map(pl.col, ODDS))
-    return {
-        **{name: pl.when(usable).then(name) for name in ODDS},
-        # An export may date an event earlier than it arrived, never later.
-        "received_at": pl.min_horizontal("received_at", RECEIPT),
-    }
-
-
-def _normal_prediction() -> dict[str, pl.Expr]:
+def _normal_prediction(cells: Cells) -> dict[str, Array]:
     # Leaving a sum that is 1 but for rounding alone makes rescaling idempotent, so an export reads back equal.
-    scale = pl.when((_total() - 1).abs() > 1e-12).then(_total()).otherwise(1.0)
-    return {name: pl.col(name).abs() / scale for name in PROBABILITIES}
+    total = _total(cells)
+    scale = np.where(abs(total - 1) > 1e-12, total, 1.0)
+    return {name: abs(cells[name]) / scale for name in PROBABILITIES} | _finite(cells, "confidence")
 
 
-def _normal_result() -> dict[str, pl.Expr]:
-    outcome = pl.when(_status() >= FINISHED).then(pl.coalesce("outcome", _outcome_by_goals()))
-    return {
-        "status": pl.when((_status() == FINISHED) & outcome.is_null()).then(LIVE).otherwise(_status()),
-        "outcome": outcome,
-        **{name: _goals(name) for name in GOALS},
+def _normal_result(cells: Cells) -> dict[str, Array]:
+    status = _status(cells)
+    outcome = np.where(np.isnan(cells["outcome"]), _outcome_by_goals(cells), cells["outcome"])
+    outcome[status < FINISHED] = np.nan
+    goals = {
+        name: np.where(cells.given(name), _goals(cells, name), in_outcome)
+        for name, in_outcome in zip(GOALS, cells.score_in_outcome(), strict=True)
     }
+    status = np.where((status == FINISHED) & np.isnan(outcome), LIVE, status)
+    return {"status": status, "outcome": outcome, **goals, **_finite(cells, fields.EDIT)}
