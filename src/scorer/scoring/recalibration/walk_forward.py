@@ -26,11 +26,12 @@ from scorer.scoring.recalibration.softmax import Terms, fit_terms
 from scorer.scoring.settlement.store import NO_TIME
 
 LEAST_FIXTURES = 100
-LEAST_GAIN = 0.002  # In log loss. Healthy models gain up to about this much.
+# A gain is worth acting on from this much log loss, or if it mends an outcome's share that is this far off.
+LEAST_GAIN, LEAST_BIAS = 0.005, 0.03
 _STRETCHES = 6
 _PRIOR_ROWS = 10  # A rare label's chances are pulled toward the base rates, as if by this many matches.
 # One competition among many can be far wrong and move the whole by little.
-_COMPETITION_GAIN, _COMPETITION_ERRORS = 0.02, 4
+_COMPETITION_GAIN, _COMPETITION_ERRORS = 0.02, 3
 
 
 class _History(NamedTuple):
@@ -98,7 +99,8 @@ def _repair(rows: Rows) -> ModelRepair:
     tried = slice(boundaries[0], None)
     before, after = rows.log_loss[tried], np.concatenate(losses)
     trial = _trial(before, after, times[tried])
-    advice, why = _advise(trial, before - after, competition[tried], names)
+    bias = np.abs((rows.forecast - rows.happened).mean(axis=1)).max()
+    advice, why = _advise(trial, bias, before - after, competition[tried], names)
 
     terms, by_label = _Fit.to(history, terms)
     labels: dict[Any, Chances] = {
@@ -139,14 +141,16 @@ def _trial(before: Array, after: Array, times: Array) -> Trial:
     )
 
 
-def _advise(trial: Trial, gains: Array, competition: Array, names: list[str]) -> tuple[Advice, str]:
+def _advise(
+    trial: Trial, bias: float, gains: Array, competition: Array, names: list[str]
+) -> tuple[Advice, str]:
     low, high = trial.interval
     period = f" from {trial.period.first} to {trial.period.last}" if trial.period.first else ""
     measured = (
         f"On {trial.fixtures:,} later fixtures{period}, the repair takes log loss from {trial.log_loss_before:.4f} "
         f"to {trial.log_loss_after:.4f}: a gain of {trial.gain:.4f} (95% interval {low:.4f} to {high:.4f})."
     )
-    if low > 0 and trial.gain >= LEAST_GAIN:
+    if low > 0 and (trial.gain >= LEAST_GAIN or bias >= LEAST_BIAS):
         return "apply", measured
     n, total, squares = (np.bincount(competition, each, len(names)) for each in (None, gains, gains**2))
     mean, errors = ratio(total, n), ratio(total, np.sqrt(squares))
@@ -155,7 +159,7 @@ def _advise(trial: Trial, gains: Array, competition: Array, names: list[str]) ->
         worst = clear[mean[clear].argmax()]
         where = "matches of no competition" if names[worst] == UNKNOWN_COMPETITION else names[worst]
         return "apply", f"{measured} In {where} it is {mean[worst]:.4f}."
-    return "leave", f"{measured} That is too small or too unsure to act on: leave the model as it is."
+    return "leave", f"{measured} That is {'too small to act on' if low > 0 else 'no clear gain'}."
 
 
 def _rounded(values: Array, digits: int = 4) -> list[float]:

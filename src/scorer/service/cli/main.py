@@ -3,7 +3,9 @@
 import click
 
 from scorer.errors import ScorerError
+from scorer.service.cli import actions
 from scorer.service.cli.audit import audit
+from scorer.service.cli.calibrate import calibrate
 from scorer.service.cli.demo import demo
 from scorer.service.cli.export import export
 from scorer.service.cli.send import send
@@ -11,7 +13,8 @@ from scorer.service.cli.worker import worker
 
 
 @click.group(
-    commands=[demo, worker, audit, send, export], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[demo, worker, audit, calibrate, send, export, *actions.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="settlement-scorer")
 def scorer() -> None:

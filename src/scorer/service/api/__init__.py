@@ -1,0 +1,1 @@
+"""What `import scorer` offers: the commands that read a history, for notebooks and programs."""
