@@ -1,181 +1,180 @@
-"""JSON records become the columns that the validator reads."""
+"""The one path from records as they were sent to valid events, rejects and deletes."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from itertools import repeat
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
-import orjson
+import numpy as np
 import polars as pl
 
-from scorer.scoring.events import fields
-from scorer.scoring.events.fields import Kind
-from scorer.scoring.events.paths import FieldMap
-from scorer.scoring.events.validate import Checked, RejectedPart, validate
+from scorer.scoring.events import fields, values
+from scorer.scoring.events.columns import read_fields as read_fields
+from scorer.scoring.events.feeds import openfootball
+from scorer.scoring.events.fields import KINDS, Kind
+from scorer.scoring.events.formats import confluent, debezium
+from scorer.scoring.events.paths import FieldMap, Row
+from scorer.scoring.events.records import Problems as Problems
+from scorer.scoring.events.records import parse_records as parse_records
+from scorer.scoring.events.records import parse_with_keys
+from scorer.scoring.events.splitting import split_events
+from scorer.scoring.events.validate import Checked, RejectedPart, judge
 
-_Row = dict[str, Any]
-Problems = dict[int, tuple[str, str]]  # A record's index, to its reason and detail.
-_NOTHING = type(None)
-_CACHE_RECORDS = (
-    2048  # Parsed records are read while still in the processor's cache, which halves their cost.
-)
+# Parsed records are read while still in the processor's cache, which halves their cost.
+_CACHE_RECORDS = 2048
+_ROW_IDS = ("id", "_id")
+_SCORE_KEYS = ("score", "result", "final_score")
 
 
 class SchemaSource(Protocol):
+    @property
+    def readers(self) -> confluent.Readers: ...
+
     async def learn(self, values: Sequence[bytes], waiting: Callable[[], None]) -> None: ...
 
 
+class _Parts(NamedTuple):
+    """Some records, with each that held several events replaced by those."""
+
+    values: Sequence[bytes]
+    positions: Sequence[int]  # Of each part's record.
+    elements: Sequence[int | None]
+
+
 class Decoder:
+    """How one worker reads its records: the maps of its topics, and the schemas of its registry."""
+
     def __init__(
         self,
         shared: FieldMap | None = None,
         predictions: FieldMap | None = None,
         results: FieldMap | None = None,
         registry: SchemaSource | None = None,
+        class_order: Sequence[str] | None = None,
+        timezone: str | None = None,
     ) -> None:
-        self._maps = {
-            "prediction": {**(shared or {}), **(predictions or {})},
-            "result": {**(shared or {}), **(results or {})},
-        }
-        self._registry = registry
+        self._maps: dict[Kind, dict[str, tuple[str, ...]]] = {kind: dict(shared or {}) for kind in KINDS}
+        ids = self._maps["prediction"].get("match_id", ())
+        if any(path.removeprefix("payload.").removeprefix("after.") in _ROW_IDS for path in ids):
+            # A result's id is its match's, but a prediction's is its own.
+            self._maps["prediction"]["match_id"] = ("match_id", *ids)
+        self._maps["prediction"] |= predictions or {}
+        self._maps["result"] |= results or {}
+        self._registry, self._class_order, self._timezone = registry, class_order, timezone
 
-    async def learn(self, values: Sequence[bytes], waiting: Callable[[], None] = lambda: None) -> None:
+    async def learn(self, records: Sequence[bytes], waiting: Callable[[], None] = lambda: None) -> None:
+        """Fetch the schemas that `check` will need. `waiting` is called for as long as the registry is down."""
         if self._registry:
-            await self._registry.learn(values, waiting)
+            await self._registry.learn(records, waiting)
 
-    def check(self, kind: Kind, values: Sequence[bytes], places: pl.DataFrame, now_ms: int) -> Checked:
-        field_paths = {name: paths[0] for name, paths in self._maps[kind].items()}
-        problems: Problems = {}
-        slices = [places.clear()]
-        for start in range(0, len(values), _CACHE_RECORDS):
-            some, found = values[start : start + _CACHE_RECORDS], Problems()
-            columns = read_fields(fields.FIELDS[kind], parse_records(some, found), some, field_paths, found)
-            slices.append(places.slice(start, len(some)).hstack(columns))
-            problems |= {start + index: problem for index, problem in found.items()}
-        raw = pl.concat(slices, how="diagonal_relaxed", rechunk=True)
-        events, rejects = validate(kind, raw.filter(~pl.int_range(pl.len()).is_in(list(problems))), now_ms)
-        if problems:
-            why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
-            rejects = pl.concat([rejects, places[list(problems)].hstack(why)], how="diagonal")
-        rejects = rejects.sort("partition", "offset")
-        rows = rejects.join(places.with_row_index(), on=places.columns, maintain_order="left")["index"]
-        letters = [RejectedPart(row, None, values[row][: fields.MAX_RECORD_BYTES]) for row in rows]
-        return Checked(events, rejects, letters)
+    def check(self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame, now_ms: int) -> Checked:
+        frames, slices, problems = [], list[_Parts](), Problems()
+        count = 0
+        for parts, rows, keys, found in self._parsed(records):
+            whole = isinstance(parts.positions, range)
+            own = places.slice(parts.positions[0], len(rows)) if whole else places[list(parts.positions)]
+            frames.append(self._raw(kind, parts, rows, keys, found, own))
+            slices.append(parts)
+            problems |= {count + index: problem for index, problem in found.items()}
+            count += len(rows)
+        raw = (
+            frames[0]
+            if len(frames) == 1
+            else pl.concat([places.clear(), *frames], how="diagonal_relaxed", rechunk=True)
+        )
+        (events, rejects), rejected = judge(kind, raw, now_ms, problems)
+        deleted = {row for row, (reason, _) in problems.items() if reason == debezium.DELETE}
+        if deleted:
+            rejects = rejects.filter(pl.col("reason") != debezium.DELETE)
+        kept = _rejected_parts(slices, [row for row in rejected if row not in deleted])
+        return Checked(events, rejects, kept, len(deleted))
+
+    def _parsed(self, records: Sequence[bytes]) -> Iterator[tuple[_Parts, list[Row], set[str], Problems]]:
+        readers = self._registry.readers if self._registry else None
+        for start in range(0, len(records), _CACHE_RECORDS):
+            some, problems = records[start : start + _CACHE_RECORDS], Problems()
+            rows, keys = parse_with_keys(some, problems, readers)
+            # Only a record that is no row can be an array or a feed's document.
+            several = {i: events for i in problems if (events := _split(some[i], readers)) is not None}
+            if not several:
+                yield _Parts(some, range(start, start + len(some)), [None] * len(some)), rows, keys, problems
+                continue
+            for parts in _in_parts(some, start, several):
+                problems = {}
+                yield parts, *parse_with_keys(parts.values, problems, readers), problems
+
+    def _raw(
+        self,
+        kind: Kind,
+        parts: _Parts,
+        rows: list[Row],
+        keys: set[str],
+        problems: Problems,
+        places: pl.DataFrame,
+    ) -> pl.DataFrame:
+        if kind == "result":
+            _complete_results(rows, keys, places["offset"])
+        columns = read_fields(fields.FIELDS[kind], rows, parts.values, self._maps[kind], problems, keys)
+        raw = places.hstack(columns)
+        if self._class_order or self._timezone:
+            raw = raw.with_columns(map(self._respelled, columns))
+        return _with_fixture_ids(raw, rows) if openfootball.FEED.fixture_key in keys else raw
+
+    def _respelled(self, column: pl.Series) -> pl.Series:
+        if self._class_order and column.name in ("label", "outcome"):
+            return values.named_classes(column, self._class_order)
+        if self._timezone and column.name in fields.TIMES:
+            return values.in_zone(column, self._timezone)
+        return column
+
+
+def _split(record: bytes, readers: confluent.Readers | None) -> list[bytes] | None:
+    return confluent.split(record, readers) if confluent.is_framed(record) else split_events(record)
+
+
+def _in_parts(records: Sequence[bytes], start: int, several: Mapping[int, list[bytes]]) -> Iterator[_Parts]:
+    parts = [
+        (value, start + index, element if index in several else None)
+        for index, record in enumerate(records)
+        for element, value in enumerate(several.get(index, (record,)))
+    ]
+    for first in range(0, len(parts), _CACHE_RECORDS):
+        yield _Parts(*zip(*parts[first : first + _CACHE_RECORDS], strict=True))
+
+
+def _complete_results(rows: list[Row], keys: set[str], offsets: pl.Series) -> None:
+    """Fill in what only a topic of results can tell: that a score is no tip, and the order of flattened changes."""
+    for key in filter(keys.__contains__, _SCORE_KEYS):
+        for row in rows:
+            has_own = any(row.get(name) is not None for name in ("outcome", "actual_result", *fields.GOALS))
+            if not has_own and isinstance(score := row.get(key), str) and fields.read_score(score.strip()):
+                row["outcome"] = score
+                keys.add("outcome")
+    if set(map(type, rows)) != {dict}:
+        for row, offset in zip(rows, offsets.to_list(), strict=True):
+            if getattr(row, "origin", None) == debezium.NAME:
+                row.setdefault(fields.EDIT, offset)
+                keys.add(fields.EDIT)
+
+
+def _with_fixture_ids(raw: pl.DataFrame, rows: list[Row]) -> pl.DataFrame:
+    has_no_id = pl.Series([getattr(row, "origin", None) == openfootball.FEED.name for row in rows])
+    if not has_no_id.any() or not {"kickoff", *fields.TEAMS} <= set(raw.columns):
+        return raw
+    made = values.fixture_ids(values.as_time(raw["kickoff"]), raw["home_team"], raw["away_team"])
+    return raw.with_columns(match_id=pl.coalesce(pl.col("^match_id$"), pl.when(has_no_id).then(made)))
+
+
+def _rejected_parts(slices: list[_Parts], rows: list[int]) -> list[RejectedPart]:
+    if not rows:
+        return []
+    starts = np.cumsum([0, *(len(parts.values) for parts in slices)])
+    rejected = []
+    for row, number in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
+        value, position, element = (column[row - starts[number]] for column in slices[number])
+        rejected.append(RejectedPart(position, element, value[: fields.MAX_RECORD_BYTES]))
+    return rejected
 
 
 def check_records(
-    kind: Kind, values: Sequence[bytes], places: pl.DataFrame, field_paths: Mapping[str, str], now_ms: int
+    kind: Kind, records: Sequence[bytes], places: pl.DataFrame, field_paths: Mapping[str, str], now_ms: int
 ) -> Checked:
-    return Decoder({name: (path,) for name, path in field_paths.items()}).check(kind, values, places, now_ms)
-
-
-def read_fields(
-    names: Sequence[str],
-    rows: list[_Row],
-    values: Sequence[bytes],
-    field_paths: Mapping[str, str],
-    problems: Problems,
-) -> list[pl.Series]:
-    """Return a column for each of the named fields that any row has."""
-    # Looking up the parser's own key objects skips comparing their text.
-    keys = {key: key for key in set().union(*rows)}
-    columns = []
-    for name in names:
-        # The contract's name still counts, as one map serves both kinds and an export has our names.
-        paths = [field_paths.get(name), name, *(alias for alias, to in fields.ALIASES.items() if to == name)]
-        if field_paths.get(name) == "":
-            continue
-        found = [
-            keys.get(path, path)
-            for path in dict.fromkeys(paths)
-            if path and (path in keys or path.split(".")[0] in keys)
-        ]
-        if not found:
-            continue
-        cells = _cells(rows, found)
-        types = set(map(type, cells)) - {_NOTHING}
-        if types <= {str}:
-            columns.append(pl.Series(name, cells, dtype=pl.String))
-        elif name in fields.NAMES:
-            columns.append(_names(name, cells, found, values, problems))
-        elif types <= {int, float} and name in fields.NUMBERS:
-            columns.append(pl.Series(name, cells, dtype=pl.Float64))
-        else:
-            columns.append(pl.Series(name, [_text(cell) for cell in cells], dtype=pl.String))
-    return columns
-
-
-def parse_records(values: Sequence[bytes], problems: Problems) -> list[_Row]:
-    """Parse each value alone. One that is no JSON object is noted, and stands as an empty row."""
-    sendable = list(values)
-    if max(map(len, values), default=0) > fields.MAX_RECORD_BYTES:
-        for index, size in enumerate(map(len, values)):
-            if size > fields.MAX_RECORD_BYTES:
-                detail = f"The record has {size:,} bytes; the limit is {fields.MAX_RECORD_BYTES:,}."
-                sendable[index], problems[index] = b"{}", ("too_large", detail)
-    rows: list[_Row] = []
-    unread = map(orjson.loads, sendable)
-    while len(rows) < len(values):
-        try:
-            rows.extend(unread)  # Keeps what it has read when a record fails, and goes on from there.
-        except orjson.JSONDecodeError as error:
-            problems[len(rows)] = "malformed", f"The record is not JSON in UTF-8: {error}."
-            rows.append({})
-    if set(map(type, rows)) - {dict}:
-        for index in [index for index, row in enumerate(rows) if type(row) is not dict]:
-            detail = "The record is JSON but not an object. Send one object per record."
-            rows[index], problems[index] = {}, ("malformed", detail)
-    return rows
-
-
-def _cells(rows: list[_Row], paths: list[str]) -> list[Any]:
-    """Take from each row the first of `paths` that it has."""
-    path, *others = paths
-    if "." in path:
-        steps = path.split(".")
-        cells = [row[path] if path in row else reduce(_step, steps, row) for row in rows]
-    else:
-        cells = list(map(dict.get, rows, repeat(path)))
-    if not others:
-        return cells
-    return [
-        other if cell in (None, "") else cell for cell, other in zip(cells, _cells(rows, others), strict=True)
-    ]
-
-
-def _step(node: Any, key: str) -> Any:
-    if isinstance(node, list) and key.isdecimal() and int(key) < len(node):
-        return node[int(key)]
-    return node.get(key) if isinstance(node, dict) else None
-
-
-def _text(cell: Any) -> str | None:
-    if cell is None or isinstance(cell, str):
-        return cell
-    if isinstance(cell, list | dict):
-        return "[...]" if isinstance(cell, list) else "{...}"
-    return str(cell).lower().removesuffix(".0")
-
-
-def _names(
-    name: str, cells: list[Any], paths: list[str], values: Sequence[bytes], problems: Problems
-) -> pl.Series:
-    """Spell the numbers among ids and names as they were sent."""
-    for index, cell in enumerate(cells):
-        if cell is None or type(cell) is str:
-            continue
-        if type(cell) is int:
-            cells[index] = str(cell)
-        elif type(cell) is float and (name != "match_id" or cell.is_integer()):
-            # orjson rounds integers past 64 bits, and cannot tell version 1.10 from 1.1.
-            try:
-                digits = _cells([json.loads(values[index], parse_float=str, parse_int=str)], paths)[0]
-            except RecursionError:
-                digits = ""
-                problems[index] = "malformed", "The record is nested too deeply."
-            cells[index] = digits.removesuffix(".0") if name == "match_id" else digits
-        else:
-            problems.setdefault(index, ("bad_name", f"{name} is {_text(cell)}; expected text or an integer."))
-            cells[index] = None
-    return pl.Series(name, cells, dtype=pl.String)
+    return Decoder({name: (path,) for name, path in field_paths.items()}).check(kind, records, places, now_ms)

@@ -38,9 +38,9 @@ LABELS = {
 DRAW_LABEL, ALL_THREE = 2, 7
 _OUTCOME_LETTERS = {"w": HOME, "l": AWAY}  # As the home side sees it.
 _SIDE_WINS = re.compile(r"(home|away)[\s_-]*(?:team|wins?)")
-# What follows in brackets is the score at half time, or a shoot-out's.
 _SCORE = re.compile(
-    r"(?:\(\d+\) ?)?([0-9]{1,2}) *(?:--?|[:\u2013\u2014]) *([0-9]{1,2})(?: ?\((?:ht:? ?)?[0-9: \u2013-]+(?:pens?\.?)?\))?"
+    r"(?:\(\d+\) ?)?([0-9]{1,2}) *(?:--?|[:\u2013\u2014]) *([0-9]{1,2})"
+    r"(?: ?\((?:ht:? ?)?[0-9: \u2013-]+(?:pens?\.?)?\))?"  # Brackets hold the half-time score, or a shoot-out's.
 )
 
 # Grouped by effect, so that a comparison tells what a status does.

@@ -10,6 +10,18 @@ type Row = dict[str, Any]
 type FieldMap = Mapping[str, tuple[str, ...]]  # Each field's paths, in the order that they are tried.
 
 
+class Translated(dict[str, Any]):
+    """A row that was taken out of a feed's or a database's own shape."""
+
+    def __init__(self, row: Row, origin: str) -> None:
+        super().__init__(row)
+        self.origin = origin
+
+
+class RecordError(Exception):
+    """A record is rejected, for the reason and with the detail that are the two arguments."""
+
+
 def read_map(pairs: Iterable[str], flag: str = "--map", other_fields: Iterable[str] = ()) -> FieldMap:
     """Read FIELD=PATH pairs. A field that is named again gains a path to fall back on.
 

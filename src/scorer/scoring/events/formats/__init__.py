@@ -1,0 +1,1 @@
+"""Wire formats, one to a module. Each turns a record's bytes into what a JSON parser would give."""

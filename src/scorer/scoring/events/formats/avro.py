@@ -1,0 +1,49 @@
+"""Avro. Each record is read by the schema that wrote it, so schemas may evolve as they like."""
+
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import fastavro
+import orjson
+
+from scorer.scoring.events.formats import connect, debezium
+from scorer.scoring.events.formats.floats import as_written
+from scorer.scoring.events.paths import Translated
+
+
+def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes], Any]:
+    named: dict[str, Any] = {}
+    for _, referenced in references:
+        fastavro.parse_schema(orjson.loads(referenced), named_schemas=named)
+    written = orjson.loads(text)
+    schema = fastavro.parse_schema(written, named_schemas=named)
+    convert = _converter(schema, named, frozenset())
+    is_row = isinstance(written, dict) and connect.is_debezium_row(written.get("connect.name"))
+
+    def read(body: bytes) -> Any:
+        stream = io.BytesIO(body)
+        record: Any = fastavro.schemaless_reader(stream, schema)
+        if stream.tell() < len(body):
+            raise ValueError("bytes are left over")
+        record = convert(record) if convert else record
+        return Translated(record, debezium.NAME) if is_row else record
+
+    return read
+
+
+def _converter(schema: Any, named: dict[str, Any], within: frozenset[str]) -> connect.Convert | None:
+    """fastavro reads Avro's own logical types. Debezium's are only named, beside a plain type."""
+    if schema == "float":
+        return as_written
+    if isinstance(schema, str):
+        return (
+            _converter(named[schema], named, within | {schema}) if schema in named.keys() - within else None
+        )
+    if isinstance(schema, list):
+        branches = [branch for branch in schema if branch != "null"]
+        return _converter(branches[0], named, within) if len(branches) == 1 else None
+    if "logicalType" in schema:
+        return None
+    members = {field["name"]: _converter(field["type"], named, within) for field in schema.get("fields", ())}
+    return connect.LOGICAL_TYPES.get(schema.get("connect.name", "")) or connect.for_members(members)
