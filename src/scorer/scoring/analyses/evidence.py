@@ -15,9 +15,9 @@ from scorer.scoring.measures.scores import chance_given
 from scorer.scoring.settlement.settle import Settlement
 
 NEAR_CERTAIN, LIKELY_DRAW = 0.9, 0.5
-# How often a forecast that knows the result comes true, and by outcome the most that an honest one can.
+# How often a bold forecast comes true: if it knows the result, and if it is honest. Draws can't be foreseen.
 _FOREKNOWN = 0.995
-_HONEST_AT_BEST = np.array([0.95, 1 / 3, 0.95])
+_HONEST_CERTAINTY, _HONEST_LIKELY_DRAW = np.array([0.95, 0.25, 0.95]), 0.4
 _LEAST_CHANCE = 0.001  # So that one forecast of 0 does not decide a blend.
 _BLOCK_ROWS = 65_536
 
@@ -150,7 +150,7 @@ def _bold_forecasts(rows: Rows) -> dict[str, Array]:
         ratio: Array = np.log(np.where(hit, _FOREKNOWN / honest, (1 - _FOREKNOWN) / (1 - honest)))
         return ratio
 
-    at_best, price = _HONEST_AT_BEST.take(favourite), bold.market[favourite, np.arange(len(bold))]
+    at_best, price = _HONEST_CERTAINTY.take(favourite), bold.market[favourite, np.arange(len(bold))]
     sparse = {
         "certain": certain,
         "certain_hits": certain & hit,
@@ -158,7 +158,7 @@ def _bold_forecasts(rows: Rows) -> dict[str, Array]:
         "certain_weight_by_market": certain * weight(np.where(np.isnan(price), at_best, price)),
         "draws": drawn,
         "draws_hits": drawn & hit,
-        "draws_weight": drawn * weight(stated),
+        "draws_weight": drawn * weight(np.fmax(_HONEST_LIKELY_DRAW, price)),
     }
     dense = np.zeros((len(sparse), len(rows)))
     dense[:, at] = list(sparse.values())

@@ -23,6 +23,7 @@ _Z, _Z_SKILL, _Z_BIAS = 3.0, 2.5, 4.0
 # In nats. A weak model of a hard league gains 0.01 on the base rates, and a market 0.03 to 0.17.
 _NO_GAIN, _USEFUL_GAIN, _MARKETS_GAIN, _IMPOSSIBLE_GAIN = 0.003, 0.015, 0.02, 0.45
 _IMPOSSIBLE_LEAD_ON_MARKET = 0.04
+_IMPOSSIBLE_DRAW_CORRELATION = 0.25  # A market reaches about 0.1.
 _USEFUL_LIFT = 0.05  # In accuracy, over chance.
 _NO_SPREAD = 0.0005  # The summed variance of forecasts that hardly move: about a point each way.
 _LEAST_BIAS = 0.02
@@ -67,12 +68,14 @@ def pooled_skill(evidence: Evidence, fixtures: int) -> Skill | None:
 
 def _by_model(forecasts: pl.DataFrame) -> dict[str, _Sums]:
     """Add each model's sums up, with the loss of its own rows' base rates: the best constant forecast."""
-    n, priced = pl.col("n"), pl.col("priced")
+    n, priced, drawn = pl.col("n"), pl.col("priced"), pl.col("outcome") == DRAW
     base, priced_base = (-(count / count.sum().over("model")).log() for count in (n, priced))
     by_outcome = forecasts.drop("competition").group_by("model", "outcome").sum()
     sums = by_outcome.with_columns(
         base_loss=n * base,
         gain_squared=pl.col("loss_squared") - 2 * base * pl.col("loss") + n * base * base,
+        drawn=n * drawn,
+        p_draw_if_drawn=pl.col("p_draw") * drawn,
         priced_base_loss=(priced * priced_base).fill_nan(0),
     )
     return sums.group_by("model").sum().rows_by_key("model", named=True, unique=True)
@@ -114,12 +117,27 @@ def _leak(sums: _Sums) -> Leak | None:
         return _sign("certainties", sums["certain"], sums["certain_hits"] / sums["certain"])
     if sums["draws_weight"] > _LEAK_WEIGHT:
         return _sign("draws", sums["draws"], sums["draws_hits"] / sums["draws"])
+    if n >= MIN_ROWS and (correlation := _foresight(sums)):
+        return _sign("foresight", n, correlation)
     if sound_market and priced >= MIN_ROWS:
         gap, error = _mean_and_error(sums["gap"], sums["gap_squared"], priced)
         if gap + _Z * error < -_IMPOSSIBLE_LEAD_ON_MARKET:
             return _sign("market", priced, gap)
     gain, error = _mean_and_error(sums["base_loss"] - sums["loss"], sums["gain_squared"], n)
     return _sign("log_loss", n, sums["loss"] / n) if gain - _Z * error > _IMPOSSIBLE_GAIN else None
+
+
+def _foresight(sums: _Sums) -> float | None:
+    """Return the correlation of p_draw with draws, if it is beyond football and beyond what the model claims."""
+    n = sums["n"]
+    forecast, rate = sums["p_draw"] / n, sums["drawn"] / n
+    variance = sums["p_draw_squared"] / n - forecast**2
+    covariance = sums["p_draw_if_drawn"] / n - forecast * rate
+    # A calibrated forecast's covariance with what happens is its own variance.
+    if variance < 1e-9 or covariance < 2 * variance:
+        return None
+    correlation = covariance / math.sqrt(variance * rate * (1 - rate))
+    return correlation if correlation - _Z / math.sqrt(n) > _IMPOSSIBLE_DRAW_CORRELATION else None
 
 
 def _sign(sign: LeakSign, n: float, figure: float) -> Leak:
@@ -197,7 +215,7 @@ def _label_skill(table: Array, fixtures: int | None = None) -> Skill | None:
 
     lift, error = mean_and_error(NAMED_BY - (NAMED_BY @ outcomes)[:, None] - labels @ NAMED_BY + chance)
     lead, lead_error = mean_and_error(NAMED_BY - np.eye(len(OUTCOMES))[outcomes.argmax()])
-    useless = lift + _Z_SKILL * error < _USEFUL_LIFT or lead + _Z_SKILL * lead_error < 0
+    useless = lift + _Z_SKILL * error < _USEFUL_LIFT or lead + Z_95 * lead_error < 0
     return Skill(
         kind="label",
         n=int(n),

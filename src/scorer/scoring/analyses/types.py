@@ -3,7 +3,7 @@
 from typing import Literal, TypedDict
 
 type Interval = list[float] | None
-type LeakSign = Literal["certainties", "draws", "market", "log_loss", "draw_picks", "accuracy"]
+type LeakSign = Literal["certainties", "draws", "foresight", "market", "log_loss", "draw_picks", "accuracy"]
 
 
 class Rate(TypedDict):
@@ -239,7 +239,7 @@ class Skill(TypedDict):
     score: float
     baseline: float
     gain: float  # Positive for a model that beats the baseline.
-    interval: Interval
+    interval: list[float]
     lacking: bool
 
 

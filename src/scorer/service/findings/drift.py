@@ -26,6 +26,7 @@ _MARKET = {
     None: " Too few of these matches have odds to tell whether the market missed them too.",
 }
 _MOST_EPISODES = 3
+_LARGE_BIAS = 0.04
 
 
 def drifts(report: ReviewedReport) -> Iterator[Finding]:
@@ -138,11 +139,13 @@ def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
     """A model whose alarms speak already needs no second finding for the same fault."""
     leaks = leaking(report)
     biased = {
-        name: merit["biases"]
+        name: sorted(merit["biases"], key=_weightiest_first)
         for name, merit in report["review"]["models"].items()
         if merit["biases"] and name not in leaks and not alarms_of(report["models"][name])
     }
-    for alike in grouped(biased, lambda _, each: (each[0]["outcome"], _points(each[0]) > 0)).values():
+    for (*_, large), alike in grouped(
+        biased, lambda _, each: (each[0]["outcome"], _points(each[0]) > 0, abs(_points(each[0])) >= _LARGE_BIAS)
+    ).items():
         names = sorted(alike, key=lambda name: -abs(_points(biased[name][0])))
         where = [each["competition"] for name in names for each in alike[name] if each["competition"]]
         bias = alike[names[0]][0]
@@ -151,10 +154,14 @@ def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
             f"{percent(bias['observed'])} over {counted(bias['n'], 'match', 'matches')}"
             + (f" in {bias['competition']}" if bias["competition"] else "")
         )
-        text = about(names, "has", "have", " a bias that does not page") + of_first(names, evidence)
-        yield finding(
-            "warning", "steady_bias", text, f"It is too large to be chance, so {CALIBRATE}.", names, where
-        )
+        text = about(names, "has", "have", " a steady bias, which does not page") + of_first(names, evidence)
+        advice = f"It is too large to be chance, so {CALIBRATE}."
+        yield finding("warning" if large else "info", "steady_bias", text, advice, names, where)
+
+
+def _weightiest_first(bias: Bias) -> tuple[bool, bool]:
+    """A large bias leads, and of those the whole model's."""
+    return abs(_points(bias)) < _LARGE_BIAS, bias["competition"] is not None
 
 
 def _points(bias: Bias) -> float:

@@ -111,7 +111,7 @@ def _review_of(whole: Review, name: str) -> Review:
         "coverage": covered,
         "rejected": {"reasons": {}, "models": {}},
         "models": own(whole["models"]),
-        "skill": whole["models"][name]["skill"] if name in whole["models"] else None,
+        "skill": whole["skill"] if whole["draw_namers"]["models"] == 1 else None,
         "two_way": own(whole["two_way"]),
         "draw_namers": DrawNamers(models=0, named=0, most=0),
         "confidence": None,

@@ -9,10 +9,9 @@ from scorer.service.findings.drift import alarms_of
 from scorer.service.findings.phrases import about, grouped, leaking, of_first
 from scorer.service.wording import counted, percent, score, signed, signed_range
 
-_NO_SKILL = {
-    "probability": " no better than the base rates",
-    "label": " no better than random labels",
-}
+_SEASON = 300
+_BAD_LUCK = "That could still be bad luck."
+_BASELINES = {"probability": "the base rates", "label": "random labels"}
 _SKILL_ADVICE = {
     "probability": "Check that each forecast is joined to its own match, that p_home, p_draw and p_away are in the "
     "right columns, and that the model's inputs still arrive.",
@@ -40,6 +39,7 @@ def _leak_evidence(leak: Leak) -> str:
     return {
         "certainties": f"{n} forecasts gave one outcome {NEAR_CERTAIN:.0%} or more, and {came_true}",
         "draws": f"{n} forecasts gave the draw {LIKELY_DRAW:.0%} or more, and {came_true}",
+        "foresight": f"its p_draw has a correlation of {leak['figure']:.2f} with draws, where bookmakers get about 0.1",
         "market": f"its log loss is {score(-leak['figure'])} under the market's, over {n} matches",
         "log_loss": f"its log loss is {score(leak['figure'])} over {n} matches, where bookmakers get 0.9 to 1.05",
         "draw_picks": f"{n} labels picked the draw, and {came_true}",
@@ -60,22 +60,38 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
 
     for (kind, advice), alike in grouped(lacking, case).items():
         names = sorted(alike, key=lambda name: lacking[name]["gain"])
-        text = about(names, "is", "are", _NO_SKILL[kind]) + of_first(names, _skill_evidence(alike[names[0]]))
+        text = about(names, "is", "are", f" no better than {_BASELINES[kind]}") + of_first(names, _skill_evidence(alike[names[0]]))
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[advice], names)
+    yield from _unproven(report)
     pool = review["skill"]
     if lacking or not pool:
         return
     if pool["lacking"]:
-        text = f"All models together are{_NO_SKILL[pool['kind']]}: {_skill_evidence(pool)}."
+        text = f"All models together are no better than {_BASELINES[pool['kind']]}: {_skill_evidence(pool)}."
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[pool["kind"]])
-    elif pool["kind"] == "probability" and round(pool["gain"], 4) < 0:
-        yield finding(
-            "warning",
-            "behind_base_rates",
-            f"The probability forecasts score worse than the base rates alone, by {score(-pool['gain'])} in log "
-            "loss. So far that could be bad luck.",
-            _SKILL_ADVICE["probability"],
-        )
+    elif pool["kind"] == "probability" and _in_doubt(pool) and not any(_unproven(report)):
+        text = f"The probability forecasts score worse than the base rates so far: {_skill_evidence(pool)}."
+        yield finding("warning", "behind_base_rates", text, f"{_BAD_LUCK} {_SKILL_ADVICE['probability']}")
+
+
+def _in_doubt(each: Skill) -> bool:
+    """Labels that know anything beat chance by so much that it soon shows."""
+    low, _ = each["interval"]
+    return not each["lacking"] and round(low if each["kind"] == "label" else each["gain"], 4) < 0
+
+
+def _unproven(report: ReviewedReport) -> Iterator[Finding]:
+    """A season with no sign of skill proves nothing, but is no all-clear."""
+    doubted = {
+        name: each
+        for name, merit in report["review"]["models"].items()
+        if (each := merit["skill"]) and each["n"] >= _SEASON and _in_doubt(each)
+    }
+    for kind, alike in grouped(doubted, lambda _, each: each["kind"]).items():
+        names = sorted(alike, key=lambda name: doubted[name]["gain"])
+        claim = about(names, "is", "are", f" not yet clearly better than {_BASELINES[kind]}")
+        text = claim + of_first(names, _skill_evidence(alike[names[0]]))
+        yield finding("warning", "behind_base_rates", text, f"{_BAD_LUCK} {_SKILL_ADVICE[kind]}", names)
 
 
 def _skill_evidence(each: Skill) -> str:
