@@ -12,6 +12,7 @@ from scorer.scoring.book import Book
 from scorer.scoring.events.schema import places
 from scorer.scoring.events.validate import validate
 from scorer.service.cli.audit import audit
+from scorer.service.findings import judged_report, report_part
 
 OUTCOMES = ("home", "draw", "away")
 HOSTILE_NAMES = [
@@ -91,9 +92,9 @@ def write_csv(path, rows):
     return path
 
 
-def book_of(rows):
+def book_of(rows, book=None):
     frame = pl.DataFrame(rows, infer_schema_length=None)
-    raw, book = frame.hstack(places(frame.height, None)), Book()
+    raw, book = frame.hstack(places(frame.height, None)), book or Book()
     book.add("prediction", validate("prediction", raw, 2**42).events)
     book.add("result", validate("result", raw.filter(pl.col("outcome").is_not_null()), 2**42).events)
     return book
@@ -108,5 +109,19 @@ def audit_json(*arguments):
     return json.loads(run_audit(*arguments, "--format", "json").stdout)
 
 
+def judged(*books, window="all", **options):
+    """The report with its findings, as a worker merges it from its replicas."""
+    return judged_report([report_part(book, window) for book in books], books[0].rules, **options)
+
+
+def coded(document, code):
+    return [each for each in document["findings"] if each["code"] == code]
+
+
+def faults(document):
+    """The codes of the findings that deny an all-clear."""
+    return {each["code"] for each in document["findings"] if each["severity"] != "info"}
+
+
 def texts(document, code):
-    return [each["text"] for each in document["findings"] if each["code"] == code]
+    return [each["text"] for each in coded(document, code)]

@@ -3,8 +3,7 @@ from math import log, sqrt
 import pytest
 from pytest import approx
 
-from scorer.errors import ScorerError
-from scorer.scoring.analyses.compare import compare
+from scorer.scoring.analyses import compare as comparing
 from tests.support.histories import book_of, forecast, odds
 
 BOLD, MILD = (0.6, 0.2, 0.2), (0.4, 0.2, 0.4)
@@ -16,6 +15,10 @@ def rows(model, chances, home_wins, matches=40, prefix="", **more):
         forecast(f"{prefix}{n}", model, chances, "home" if n < home_wins else "away", **more)
         for n in range(matches)
     ]
+
+
+def compare(book, window, first, second):
+    return comparing.compare([comparing.compare_part(book, window, first, second)])
 
 
 def paired(home_wins):
@@ -59,13 +62,33 @@ def test_without_shared_fixtures_each_is_held_against_the_market():
     assert result["difference"] == approx(log(0.4 / 0.6) - log(0.8 / 0.7))
 
 
-@pytest.mark.parametrize(
-    ("matches", "other", "more"), [(12, MILD, 18), (40, BOLD, None)], ids=["few", "identical"]
-)
-def test_no_verdict_is_given_without_evidence(matches, other, more):
-    result = compare(book_of(rows("a", BOLD, 40, matches) + rows("b", other, 40, matches)), "all", "a", "b")
+def test_under_30_fixtures_give_no_verdict():
+    result = compare(book_of(rows("a", BOLD, 40, 12) + rows("b", MILD, 40, 12)), "all", "a", "b")
 
-    assert (result["verdict"], result["more_fixtures"]) == ("not_known", more)
+    assert (result["verdict"], result["more_fixtures"]) == ("not_known", 18)
+
+
+@pytest.mark.parametrize("other", [BOLD, (0.601, 0.2, 0.199)], ids=["identical", "all but"])
+def test_a_narrow_interval_around_zero_is_a_tie(other):
+    result = compare(book_of(rows("a", BOLD, 30) + rows("b", other, 30)), "all", "a", "b")
+
+    assert (result["verdict"], result["more_fixtures"]) == ("tie", None)
+
+
+def test_the_scores_shown_are_those_of_the_shared_fixtures_on_any_split():
+    """On all its rows b has the lower log loss, thanks to easy matches that a never saw."""
+    a, b = rows("a", BOLD, 36), rows("b", MILD, 36) + rows("b", (0.9, 0.05, 0.05), 200, 200, "easy")
+
+    result = compare(book_of(a + b), "all", "a", "b")
+
+    assert result["verdict"] == "better"
+    assert {name: (each["n"], each["log_loss"]) for name, each in result["scores"].items()} == {
+        "a": (40, approx(-0.9 * log(0.6) - 0.1 * log(0.2))),
+        "b": (40, approx(-log(0.4))),
+    }
+    assert (
+        comparing.compare([comparing.compare_part(book_of(own), "all", "a", "b") for own in (b, a)]) == result
+    )
 
 
 def test_labels_are_compared_by_brier_score():
@@ -74,8 +97,3 @@ def test_labels_are_compared_by_brier_score():
     result = compare(book_of(rows("a", BOLD, 40) + labels), "all", "a", "tips")
 
     assert (result["score"], result["difference"]) == ("brier", approx(0.24))
-
-
-def test_an_unknown_model_is_refused_with_the_nearest_names():
-    with pytest.raises(ScorerError, match=r"no model is named 'elo3'.*'elo-3'"):
-        compare(book_of(rows("elo-3", BOLD, 1)), "all", "elo3", "elo-3")

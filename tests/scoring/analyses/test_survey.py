@@ -6,15 +6,15 @@ import pytest
 from pytest import approx
 
 from scorer.scoring.analyses.survey import survey
-from scorer.scoring.documents.report import part, report
-from tests.support.histories import OUTCOMES, book_of, day, forecast, odds, season
+from tests.support.histories import OUTCOMES, book_of, day, forecast, judged, odds, season
 
 P = (0.5, 0.3, 0.2)
 
 
 def surveyed(rows, window="all"):
     book = book_of(rows)
-    return survey(book, report([part(book, window)], book.rules))
+    report = judged(book, window=window)
+    return survey(book, report, report["review"])
 
 
 def pick(match_id, label, outcome, model="tips", **more):

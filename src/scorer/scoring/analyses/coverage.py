@@ -106,5 +106,6 @@ def _causes(rows: Rows, scored_by_model: Array, now_ms: int) -> Array:
 
 
 def _returned(settlement: Settlement) -> Examples:
-    match_ids = settlement.match_ids.decode(np.flatnonzero(settlement.matches["returned"]))
+    returned = settlement.matches.take("returned", np.arange(settlement.matches.size))
+    match_ids = settlement.match_ids.decode(np.flatnonzero(returned))
     return Examples(n=len(match_ids), examples=match_ids.bottom_k(EXAMPLES).sort().to_list())

@@ -32,7 +32,7 @@ def filtered(book: Book, models: Collection[str] = (), competitions: Collection[
         predictions &= np.isin(every.competition, wanted)
         # A result that names no competition leaves that to its predictions, which another replica may hold.
         results &= np.isin(
-            settlement.matches["competition"].take(settlement.results["match_id"]), [0, *wanted]
+            settlement.matches.take("competition", settlement.results["match_id"]), [0, *wanted]
         )
     narrow = Book(book.rules)
     narrow.act(settlement.actions.values())

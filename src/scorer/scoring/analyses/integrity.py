@@ -6,7 +6,7 @@ import polars as pl
 from scorer.scoring.analyses.sums import share
 from scorer.scoring.analyses.types import JoinCoverage, Places, StoredHits
 from scorer.scoring.arrays import Array
-from scorer.scoring.events.fields import SCORED, STATES
+from scorer.scoring.events.fields import RETRACTED, SCORED, STATES
 from scorer.scoring.measures import frames
 from scorer.scoring.measures.rows import Rows
 
@@ -28,17 +28,20 @@ def join_coverage(rows: Rows, listed_matches: pl.Series | None) -> JoinCoverage:
     settlement = rows.settlement
     joined: Array = settlement.matches["decider"] >= 0
     if listed_matches is not None:
-        joined = settlement.match_ids.texts.is_in(listed_matches.implode()).to_numpy()
-    predicted = np.bincount(rows.match, minlength=len(joined))
+        listed = np.flatnonzero(settlement.match_ids.texts.is_in(listed_matches.implode()).to_numpy())
+        joined = np.zeros(len(joined), bool)
+        joined[settlement.results.surviving(listed)] = True
+    predicted = np.bincount(rows.match[rows.state != RETRACTED], minlength=len(joined))
+    total = int(predicted.sum())
 
     def examples(matches: Array) -> list[str]:
         return settlement.match_ids.decode(np.flatnonzero(matches)).bottom_k(_EXAMPLES).sort().to_list()
 
     return {
         "against": "results" if listed_matches is None else "results_table",
-        "predictions": len(rows),
+        "predictions": total,
         "joined": int(predicted[joined].sum()),
-        "share": share(int(predicted[joined].sum()), len(rows)),
+        "share": share(int(predicted[joined].sum()), total),
         "unmatched_predictions": examples((predicted > 0) & ~joined),
         "unmatched_results": examples((predicted == 0) & joined),
     }

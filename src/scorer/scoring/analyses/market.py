@@ -14,6 +14,19 @@ def prices_of(book: Book, model: str) -> pl.DataFrame:
     )
 
 
+def under_every_id(prices: pl.DataFrame, survivors: dict[str, str]) -> pl.DataFrame:
+    """Give each price to all the ids of its match. `survivors` maps an id to the one that stands for it."""
+    if not survivors:
+        return prices
+    by_survivor = prices.with_columns(pl.col("match_id").replace(survivors))
+    others = pl.DataFrame({"alias": list(survivors), "match_id": list(survivors.values())})
+    aliased = others.join(by_survivor, on="match_id").select(*ODDS, match_id="alias")
+    return pl.concat([by_survivor, aliased], how="diagonal").unique(
+        "match_id", keep="last", maintain_order=True
+    )
+
+
 def with_prices(events: pl.DataFrame, prices: pl.DataFrame) -> pl.DataFrame:
     """Replace the events' odds. Matches with no price have no market."""
-    return events.drop(ODDS, strict=False).join(prices, on="match_id", how="left", maintain_order="left")
+    priced = events.drop(ODDS).join(prices, on="match_id", how="left", maintain_order="left")
+    return priced.select(events.columns)

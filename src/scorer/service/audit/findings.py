@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from scorer.scoring.analyses.types import JoinCoverage, StoredHits
+from scorer.scoring.recalibration import Calibration
 from scorer.service.audit.types import Check
 from scorer.service.findings import Finding, JudgedComparison, JudgedReport, fails_check, finding
 from scorer.service.findings.coverage import LEAST_JOINED, no_predictions
@@ -32,6 +33,19 @@ def source_findings(report: JudgedReport, due: JoinCoverage, hits: StoredHits | 
             f"The stored hit is null in {counted(hits['null']['n'], 'row')} and wrong in {hits['wrong']['n']:,}.",
             "Derive it from the label and the outcome when reading. This report does not use it.",
         )
+
+
+def calibration_finding(calibration: Calibration) -> Finding:
+    if calibration.advice == "leave":
+        text = "The calibration's advice is to leave the forecasts alone, so they are scored as they were."
+        return finding("info", "calibrated", text, "There is nothing to deploy.")
+    names = [name for name, repair in calibration.models.items() if repair.advice == "apply"]
+    return finding(
+        "info",
+        "calibrated",
+        f"The forecasts are scored as if repaired, by the calibration fitted for {listed(names)}.",
+        "Matches that it was fitted on flatter it, so judge it on later ones, with --since.",
+    )
 
 
 def check(found: Sequence[Finding], comparison: JudgedComparison | None) -> Check:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import polars as pl
 
@@ -12,13 +12,15 @@ from scorer.scoring.analyses import integrity
 from scorer.scoring.analyses.compare import compare_part
 from scorer.scoring.analyses.coverage import due_rows
 from scorer.scoring.analyses.filters import filtered, require_known
-from scorer.scoring.analyses.market import prices_of, with_prices
+from scorer.scoring.analyses.market import prices_of, under_every_id, with_prices
 from scorer.scoring.analyses.survey import survey
 from scorer.scoring.analyses.types import Board, RejectExample, RejectSummary
 from scorer.scoring.book import Book
+from scorer.scoring.recalibration import Calibration
 from scorer.scoring.rules import Rules
-from scorer.scoring.settlement.actions import Alias
-from scorer.service.audit.findings import check, source_findings
+from scorer.scoring.settlement.actions import Action, Alias
+from scorer.scoring.settlement.aliases import surviving_ids
+from scorer.service.audit.findings import calibration_finding, check, source_findings
 from scorer.service.audit.provenance import DEFINITIONS
 from scorer.service.audit.types import AuditDocument, Leader, RejectedLines
 from scorer.service.findings import (
@@ -41,12 +43,16 @@ _MOST_LINES_OF_A_REASON = 10_000
 def book_of(history: History, rules: Rules, now_ms: int) -> Book:
     """Settle a history as a worker would that received it now."""
     book = Book(rules)
-    book.act(history.actions)
-    if history.aliases:
-        book.act([Alias(id="aliases", at=now_ms, same_as=history.aliases)])
+    book.act(_actions(history, now_ms))
     book.add("prediction", history.predictions.with_columns(pl.col("received_at").fill_null(now_ms)))
     book.add("result", history.results)
     return book
+
+
+def _actions(history: History, now_ms: int) -> list[Action]:
+    """Give them in the order in which they were taken."""
+    given = [Alias(id="aliases", at=now_ms, same_as=history.aliases)] if history.aliases else []
+    return sorted([*history.actions, *given], key=lambda action: (action.at, action.id))
 
 
 def audit_history(
@@ -58,7 +64,7 @@ def audit_history(
     *,
     models: Sequence[str] = (),
     competitions: Sequence[str] = (),
-    calibration: Any = None,
+    calibration: Calibration | None = None,
     named: Callable[[str], str] = "--{}".format,
 ) -> AuditDocument:
     """`named` spells an option in errors, as the caller's user knows it."""
@@ -88,6 +94,7 @@ def audit_history(
     found = worst_first(
         [
             *([comparison_finding(comparison)] if comparison else []),
+            *([calibration_finding(calibration)] if calibration else []),
             *(finding(note.severity, "source", note.text, note.advice) for note in history.notes),
             *report["findings"],
             *source_findings(report, due, hits),
@@ -134,7 +141,9 @@ def _with_market(history: History, name: str, now_ms: int, where: str) -> Histor
         prices = prices_of(book_of(own, Rules(), now_ms), name)
     else:
         prices = history.prices.filter(bookmaker=name).drop("bookmaker")
-    # Results reach a match by any of its ids, and predictions reach one that has not been played.
+    aliases = (action for action in _actions(history, now_ms) if isinstance(action, Alias))
+    prices = under_every_id(prices, surviving_ids(aliases))
+    # A match that has not been played has no result to carry its price, and the early warning needs it.
     return replace(
         history,
         predictions=with_prices(history.predictions, prices),

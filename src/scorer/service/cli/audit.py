@@ -9,6 +9,7 @@ from scorer.errors import ScorerError
 from scorer.scoring.rules import Rules, Window
 from scorer.service.cli.options import option, rule_options
 from scorer.service.cli.source_options import source_options
+lazy from scorer.scoring.recalibration import Calibration
 lazy from scorer.service.audit.history import audit_history
 lazy from scorer.service.audit.render import render
 lazy from scorer.service.sources import SourceRequest, read_history
@@ -44,6 +45,12 @@ _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
     help="Audit only this competition. Repeatable.",
 )
 @option("--market", metavar="MODEL", help="Take this model or bookmaker as the market, in place of any odds.")
+@option(
+    "--calibration",
+    "repair",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Score the history as if repaired by this file from scorer calibrate.",
+)
 @option("--compare", nargs=2, metavar="A B", help="Say whether model A is better than model B.")
 @option(
     "--check",
@@ -60,6 +67,7 @@ def audit(
     models: tuple[str, ...],
     competitions: tuple[str, ...],
     market: str | None,
+    repair: Path | None,
     compare: tuple[str, str] | None,
     check: bool,
 ) -> None:
@@ -71,15 +79,20 @@ def audit(
     Window.parse(window)
     if compare and compare[0] == compare[1]:
         raise ScorerError("--compare takes two different models.")
-    if output and output.resolve() in (
-        Path(source).resolve()
-        for source in (*request.sources, *request.results, request.aliases)
-        if isinstance(source, str)
-    ):
+    read = (*request.sources, *request.results, request.aliases, repair)
+    if output and output.resolve() in (Path(each).resolve() for each in read if isinstance(each, str | Path)):
         raise ScorerError(f"--output {output} is one of the sources. Name another file.")
+    calibration = Calibration.from_json(repair.read_bytes(), str(repair)) if repair else None
     history = read_history(request, time.time_ns() // 1_000_000)
     document = audit_history(
-        history, rules, window, market, compare, models=models, competitions=competitions
+        history,
+        rules,
+        window,
+        market,
+        compare,
+        models=models,
+        competitions=competitions,
+        calibration=calibration,
     )
     if output:
         rendered = render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
