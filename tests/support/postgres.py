@@ -1,9 +1,11 @@
 """A real PostgreSQL server on loopback."""
 
+import contextlib
 import itertools
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,7 +42,7 @@ class Postgres:
     def __enter__(self):
         # PostgreSQL refuses to run as root, and nobody else may enter root's pytest folders.
         self.folder = Path(tempfile.mkdtemp(prefix="scorer-postgres-"))
-        options = {"cwd": self.folder}
+        self.options = options = {"cwd": self.folder}
         if os.geteuid() == 0:
             shutil.chown(self.folder, "nobody")
             options["user"] = "nobody"
@@ -81,6 +83,24 @@ class Postgres:
 
     def url(self, database):
         return f"postgresql://scorer:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    @contextlib.contextmanager
+    def pooled(self, url):
+        """Yield the URL of the same database through PgBouncer, in transaction mode with one session."""
+        port, settings, users = free_port(), self.folder / "pgbouncer.ini", self.folder / "users"
+        users.write_text(f'"scorer" "{PASSWORD}"\n')
+        settings.write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = scram-sha-256\nauth_file = {users}\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        command = [require("pgbouncer", folders=[Path("/usr/sbin")]), settings]
+        pooler = Process(command, self.folder / "pgbouncer.log", **self.options).start()
+        try:
+            pooler.wait_for(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+            yield url.replace(f":{self.port}/", f":{port}/")
+        finally:
+            pooler.kill()
 
     def new_database(self):
         name = f"test_{next(self.numbers)}"

@@ -8,9 +8,9 @@ lazy import asyncpg
 lazy from asyncpg import Connection
 
 from scorer.errors import ScorerError
+from scorer.service.libpq import for_asyncpg
 
 _SCHEME = re.compile(r"^postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # SQLAlchemy's URLs name a driver.
-_CONNECT_SECONDS = 10
 
 
 def is_postgres(location: str) -> bool:
@@ -35,12 +35,11 @@ def checked_url(url: str) -> str:
 @asynccontextmanager
 async def connected(url: str) -> AsyncIterator[Connection]:
     """Yield a connection. Any failure of the server or the link becomes a ScorerError."""
-
     try:
         try:
-            connection = await asyncpg.connect(
-                checked_url(url), timeout=_CONNECT_SECONDS, server_settings={"application_name": "scorer"}
-            )
+            dsn, seconds = for_asyncpg(checked_url(url))
+            # A pooler in transaction mode cannot keep named statements.
+            connection = await asyncpg.connect(dsn, timeout=seconds, statement_cache_size=0)
         except ValueError, IndexError, OverflowError:
             raise _bad_url() from None  # asyncpg's own message quotes parts of the URL.
         try:

@@ -1,3 +1,4 @@
+import json
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +7,7 @@ from unittest.mock import AsyncMock
 
 import pytest
 
-from scorer.service.ledger import entries, tables
+from scorer.service.ledger import entries, keeper, tables
 from tests.service.ledger.writing import write_ledger
 from tests.support.books import Scorer
 from tests.support.deployment import Deployment
@@ -14,9 +15,10 @@ from tests.support.histories import HOSTILE_NAMES, book_of, draw_blind_rows, for
 from tests.support.kafka import Kafka
 from tests.support.messy import Feed
 from tests.support.postgres import PASSWORD, fetch
-from tests.support.recount import Recount, loss
-from tests.support.tools import wait_until
+from tests.support.recount import Record, Recount, loss
+from tests.support.tools import free_port, run_async, wait_until
 from tests.support.verdicts import OUTCOMES
+from tests.support.workers import run_scorer
 
 PREDICTION = {"match_id": 1, "model": "elo", "p_home": 0.5, "p_draw": 0.3, "p_away": 0.2}
 
@@ -46,10 +48,12 @@ def assert_holds(url, records):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_stale_replicas_in_any_order_leave_the_newest_rows(postgres, monkeypatch, seed):
     monkeypatch.setattr(entries, "BATCH_ROWS", 50)
-    url, records, chance = postgres.new_database(), Feed(seed, mess=0.2).take(60), random.Random(seed)
+    url, feed, chance = postgres.new_database(), Feed(seed, mess=0.2), random.Random(seed)
+    records = feed.take(60)
+    records += feed.mistakes(records, 4 * seed)
     chance.shuffle(records)
     stale = [records[: chance.randrange(len(records) // 2, len(records))] for _ in range(5)]
     for held in (*stale[:2], records, *stale[2:]):
@@ -58,13 +62,64 @@ def test_stale_replicas_in_any_order_leave_the_newest_rows(postgres, monkeypatch
     assert_holds(url, records)
 
 
-def test_a_result_that_is_restored_outranks_the_correction_between(postgres, start_worker):
+def test_a_first_place_that_moves_earlier_reaches_the_ledger(postgres):
+    def result(outcome, time):
+        return Record("result", json.dumps({"match_id": 1, "outcome": outcome}).encode(), time, 0, time)
+
     url = postgres.new_database()
-    worker = start_worker("--ledger", url)
-    worker.post("/v1/predictions", PREDICTION)
-    for outcome, p in (("home", 0.5), ("draw", 0.3), ("home", 0.5)):
-        worker.post("/v1/results", {"match_id": 1, "outcome": outcome})
-        wait_until(lambda o=outcome, p=p: settled(url) == [(o, pytest.approx(-log(p)))])
+    records = [
+        Record("prediction", json.dumps(PREDICTION).encode(), 1),
+        result("draw", 20),
+        result("home", 30),
+    ]
+    write_ledger(url, Scorer(records).book)
+    assert rows(url, "SELECT outcome FROM scorer_ledger") == [("home",)]
+
+    write_ledger(url, Scorer([*records, result("home", 10)]).book)
+    assert rows(url, "SELECT outcome FROM scorer_ledger") == [("draw",)]
+
+
+def test_corrections_and_actions_reach_the_ledger_through_a_pooler(postgres, start_worker):
+    url = postgres.new_database()
+
+    def wait_for(*row):
+        wait_until(
+            lambda: settled(url) and rows(url, "SELECT state, outcome, same_as FROM scorer_ledger") == [row]
+        )
+
+    with postgres.pooled(url) as pooled:
+        worker = start_worker("--ledger", pooled)
+        worker.post("/v1/predictions", PREDICTION)
+        worker.post("/v1/results", {"match_id": "new", "outcome": "home"})
+        wait_for("pending", None, None)
+        worker.post("/v1/aliases", {"match_id": 1, "same_as": "new"})
+        wait_for("scored", "home", "new")
+        worker.kill()  # The next client gets the same session.
+        worker.start().wait_ready().post("/v1/results", {"match_id": "new", "outcome": "draw"})
+        wait_for("scored", "draw", "new")
+        retraction = worker.post("/v1/retractions", {"model": "elo"}).json()["id"]
+        wait_for("retracted", "draw", "new")
+        run_scorer("undo", retraction, "--to", worker.url)
+        wait_for("scored", "draw", "new")
+        worker.post("/v1/aliases", {"match_id": 1, "same_as": 1})
+        wait_for("pending", None, None)
+        assert "behind" not in worker.log
+
+
+def test_a_server_that_keeps_failing_is_asked_less_and_less_often(monkeypatch):
+    pauses = []
+
+    async def note(seconds):
+        pauses.append(seconds)
+        if len(pauses) == 7:
+            raise EOFError
+
+    monkeypatch.setattr(keeper.asyncio, "sleep", note)
+    url = f"postgresql://scorer@127.0.0.1:{free_port()}/db"
+    with pytest.raises(EOFError):
+        run_async(keeper.keep_ledger(url, "live", AsyncMock(), AsyncMock(), keeper.LedgerStatus()))
+
+    assert pauses == [1, 2, 4, 8, 16, 30, 30]
 
 
 def settled(url):
@@ -104,11 +159,11 @@ def test_an_outage_stops_no_scoring_and_is_caught_up(postgres, start_worker):
 def test_a_newer_schema_is_refused_and_left_alone(postgres, start_worker):
     url = postgres.new_database()
     write_ledger(url, Scorer().book)
-    fetch(url, "UPDATE scorer_ledger_schema SET version = 2")
+    fetch(url, "UPDATE scorer_ledger_schema SET version = 3")
     worker = start_worker("--ledger", url)
     worker.post("/v1/predictions", PREDICTION)
 
-    wait_until(lambda: "schema is version 2" in worker.log)
+    wait_until(lambda: "schema is version 3" in worker.log)
     wait_until(lambda: worker.metrics().value("scorer_ledger_behind_seconds") > 2)
     assert settled(url) == []
 

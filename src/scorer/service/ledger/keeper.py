@@ -9,18 +9,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
-import polars as pl
 from asyncpg import Connection
 
 from scorer.errors import ScorerError
+from scorer.scoring.arrays import Array
 from scorer.scoring.book import Book
 from scorer.service.ledger import tables
-from scorer.service.ledger.entries import entries, next_batch
+from scorer.service.ledger.entries import Batch, entries, next_batch
 from scorer.service.postgres import checked_url, connected
 
 log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 30
 _ANSWER_SECONDS = 60
 
 
@@ -42,7 +43,7 @@ async def keep_ledger(
     """Run until cancelled. Only a malformed URL raises; any other failure is logged once and retried."""
     checked_url(url)
     status.fall_behind()
-    failing, claimant = False, await origin()
+    failures, claimant = 0, await origin()
     while True:
         try:
             async with connected(url) as connection:
@@ -53,16 +54,21 @@ async def keep_ledger(
                 position = _Position()
                 while True:
                     await _catch_up(connection, deployment, read, position, status)
-                    if failing:
+                    if failures:
                         log.info("The ledger has caught up.")
-                        failing = False
+                        failures = 0
                     await asyncio.sleep(PAUSE_SECONDS)
         except ScorerError as error:
             status.fall_behind()
-            if not failing:
+            if not failures:
                 log.warning("The ledger is behind, and scoring goes on. %s", error)
-            failing = True
-        await asyncio.sleep(PAUSE_SECONDS)
+            failures += 1
+        await asyncio.sleep(pause_after(failures))
+
+
+def pause_after(failures: int) -> float:
+    """Each new connection offers every row again, so a server that keeps failing is given time."""
+    return min(PAUSE_SECONDS * 2.0 ** min(failures - 1, 10), _LONGEST_PAUSE_SECONDS)
 
 
 class _Position:
@@ -72,13 +78,13 @@ class _Position:
         self._book: Callable[[], Book | None] = lambda: None
         self._generation = -1
 
-    def changes(self, book: Book) -> pl.Series:
+    def changes(self, book: Book) -> Array:
         since = self._generation if self._book() is book else -1
         self._book, self._generation = weakref.ref(book), book.generation
-        return book.changed_matches(since)
+        return book.settlement.changed_since(since)
 
-    def next_batch(self, match_ids: pl.Series, book: Book) -> tuple[int, pl.DataFrame, pl.DataFrame] | None:
-        return next_batch(book, match_ids) if self._book() is book else None
+    def next_batch(self, matches: Array, book: Book) -> Batch | None:
+        return next_batch(book, matches) if self._book() is book else None
 
 
 async def _catch_up(
@@ -86,15 +92,14 @@ async def _catch_up(
 ) -> None:
     async with asyncio.timeout(_ANSWER_SECONDS):
         await tables.check_version(connection)
-    match_ids = await read(position.changes)
-    while match_ids.len():
+    matches = await read(position.changes)
+    while len(matches):
         status.fall_behind()
-        batch = await read(partial(position.next_batch, match_ids))
+        batch = await read(partial(position.next_batch, matches))
         if batch is None:
             return
-        taken, rows, results = batch
-        if rows.height:
+        if batch.rows.height:
             async with asyncio.timeout(_ANSWER_SECONDS):
-                await tables.write(connection, await asyncio.to_thread(entries, deployment, rows, results))
-        match_ids = match_ids.slice(taken)
+                await tables.write(connection, await asyncio.to_thread(entries, deployment, batch))
+        matches = matches[batch.matches :]
     status.behind_since = None

@@ -10,25 +10,31 @@ from asyncpg import Connection, UniqueViolationError
 
 from scorer.errors import ScorerError
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _KEY = ("deployment", "match_id", "model", "ordinal")
+# Nothing is set for the session, which a pooler may change with each transaction.
+# The timeout frees the locks of a replica that was paused in mid-write.
+_BEGIN = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '15s'"
+_INCOMING = f"scorer_incoming_{SCHEMA_VERSION}"  # A pooled session can outlive an upgrade.
 
 
 async def open_ledger(connection: Connection) -> None:
-    # The timeout frees the locks of a replica that was paused in mid-write.
-    await connection.execute("SET idle_in_transaction_session_timeout = '15s'")
-    await connection.execute("BEGIN; SELECT pg_advisory_xact_lock(hashtext('scorer_ledger'))")
-    if await connection.fetchval("SELECT to_regclass('scorer_ledger_schema')") is None:
-        await connection.execute(files(__package__).joinpath("schema.sql").read_text())
+    """Create the tables, or bring them up to date."""
+    await connection.execute(f"{_BEGIN}; SELECT pg_advisory_xact_lock(hashtext('scorer_ledger'))")
+    exists = await connection.fetchval("SELECT to_regclass('scorer_ledger_schema')")
+    held = await _version(connection) if exists else 0
+    for version in range(held + 1, SCHEMA_VERSION + 1):
+        await connection.execute(files(__package__).joinpath(f"schema_{version}.sql").read_text())
     await connection.execute("COMMIT")
     await check_version(connection)
-    await connection.execute(
-        "CREATE TEMPORARY TABLE scorer_incoming (LIKE scorer_ledger) ON COMMIT DELETE ROWS"
-    )
+
+
+async def _version(connection: Connection) -> int:
+    return int(await connection.fetchval("SELECT coalesce(max(version), 0) FROM scorer_ledger_schema"))
 
 
 async def check_version(connection: Connection) -> None:
-    version = await connection.fetchval("SELECT max(version) FROM scorer_ledger_schema")
+    version = await _version(connection)
     if version != SCHEMA_VERSION:
         raise ScorerError(
             f"The ledger's schema is version {version}; this release writes only version {SCHEMA_VERSION}. "
@@ -63,10 +69,12 @@ async def write(connection: Connection, entries: pl.DataFrame) -> None:
             return
     updates = ", ".join(f"{name} = excluded.{name}" for name in entries.columns if name not in _KEY)
     # Without the driver's transaction block, whose rollback would wait for ever on a dead link.
-    await connection.execute("BEGIN")
-    await copy_to("scorer_incoming")
     await connection.execute(
-        f"""INSERT INTO scorer_ledger SELECT * FROM scorer_incoming
+        f"{_BEGIN}; CREATE TEMPORARY TABLE IF NOT EXISTS {_INCOMING} (LIKE scorer_ledger) ON COMMIT DELETE ROWS"
+    )
+    await copy_to(_INCOMING)
+    await connection.execute(
+        f"""INSERT INTO scorer_ledger SELECT * FROM {_INCOMING}
             ON CONFLICT ({", ".join(_KEY)}) DO UPDATE SET {updates}
             WHERE excluded.version > scorer_ledger.version;
             COMMIT"""
