@@ -73,5 +73,5 @@ def _settle_encryption(parameters: dict[str, str]) -> None:
 @functools.cache
 def _warn_once(name: str) -> None:
     log.warning(
-        f"The Postgres URL's {name} is not enforced. To be sure of the server, use sslmode=verify-full with sslrootcert."
+        f"The Postgres URL's {name} is not enforced. To be sure of the server, use sslmode=verify-full."
     )

@@ -15,9 +15,9 @@ from tests.support.histories import HOSTILE_NAMES, book_of, draw_blind_rows, for
 from tests.support.kafka import Kafka
 from tests.support.messy import Feed
 from tests.support.postgres import PASSWORD, fetch
-from tests.support.recount import Record, Recount, loss
+from tests.support.recount import Recount, loss
 from tests.support.tools import free_port, run_async, wait_until
-from tests.support.verdicts import OUTCOMES
+from tests.support.verdicts import OUTCOMES, Record
 from tests.support.workers import run_scorer
 
 PREDICTION = {"match_id": 1, "model": "elo", "p_home": 0.5, "p_draw": 0.3, "p_away": 0.2}
@@ -28,7 +28,11 @@ def rows(url, query):
 
 
 def assert_holds(url, records):
-    held = rows(url, "SELECT model, match_id, state, p_draw, outcome, log_loss FROM scorer_ledger")
+    recount, columns = (
+        Recount(records),
+        "model, coalesce(same_as, match_id), state, p_draw, outcome, log_loss",
+    )
+    held = rows(url, f"SELECT {columns} FROM scorer_ledger WHERE state <> 'retracted'")
     due = [
         (
             r.model,
@@ -37,7 +41,7 @@ def assert_holds(url, records):
             r.p[1],
             *((OUTCOMES[r.y], loss(r.p[r.y])) if r.state == "scored" else ()),
         )
-        for r in Recount(records).rows
+        for r in recount.rows
     ]
 
     def rounded(row):

@@ -70,8 +70,9 @@ def test_a_file_and_kafka_agree_and_missing_topics_are_created(history, kafka, s
     assert send(history, "--to", kafka.address, env=deployment.env).returncode == 0
     assert assert_reports_equal(start_worker(env=deployment.env), history)["rejected"] == 10
     for record in kafka.consume(deployment.topics["result"]):
-        assert record.key.decode() == json.loads(record.value)["match_id"]
-        assert record.partition == (murmur2(record.key) & 0x7FFFFFFF) % 4
+        match, _, _ = record.key.rpartition(b"/")
+        assert match.decode() == json.loads(record.value)["match_id"]
+        assert record.partition == (murmur2(match) & 0x7FFFFFFF) % 4
 
 
 def test_messy_json_lines_give_the_recount_from_an_audit_and_a_worker(tmp_path, start_worker):

@@ -53,15 +53,13 @@ def new_id() -> str:
 
 def read_retraction(body: bytes, at: int, source_ends: dict[Kind, list[int]]) -> Retraction:
     asked = _decoded(body.strip() or b"{}", RetractionRequest, "The retraction")
-    if (asked.model, asked.match_id, asked.since, asked.until) == (None,) * 4:
-        raise ScorerError("An empty filter would retract everything. Give model, match_id, since or until.")
     if asked.model is not None and asked.kind == "result":
         raise ScorerError("Results have no model. Leave out model, or kind.")
     since, until = _time("since", asked.since), _time("until", asked.until, to_end_of_day=True)
     if since is not None and until is not None and since > until:
         raise ScorerError(f"since is {asked.since!r}, which is after until, {asked.until!r}. Swap them.")
     model, match_id = _names([asked.model, asked.match_id])
-    return Retraction(
+    retraction = Retraction(
         id=new_id(),
         at=at,
         reason=asked.reason,
@@ -72,6 +70,8 @@ def read_retraction(body: bytes, at: int, source_ends: dict[Kind, list[int]]) ->
         received_until=until,
         source_ends=source_ends,
     )
+    _require_filter(retraction)
+    return retraction
 
 
 def read_aliases(body: bytes, at: int, reason: str | None) -> list[Alias]:
@@ -111,6 +111,8 @@ def read_exported(body: bytes, now_ms: int) -> list[Action]:
         times = [getattr(action, name, None) for name in ("at", "since", "received_from", "received_until")]
         if action.at > now_ms + _RESTORE_SKEW_MS or any(abs(time or 0) > values.LATEST_MS for time in times):
             raise ScorerError(f"Row {row:,} has an action from the future. Check the worker's clock.")
+        if isinstance(action, Retraction):
+            _require_filter(action)
         actions.append(action)
     return actions
 
@@ -119,6 +121,12 @@ def checked_reason(reason: str | None) -> str | None:
     if reason and len(reason) > MAX_REASON_LENGTH:
         raise ScorerError(f"The reason has {len(reason):,} characters; the limit is {MAX_REASON_LENGTH:,}.")
     return reason or None
+
+
+def _require_filter(retraction: Retraction) -> None:
+    filters = (retraction.model, retraction.match_id, retraction.received_from, retraction.received_until)
+    if all(each is None for each in filters):
+        raise ScorerError("An empty filter would retract everything. Give model, match_id, since or until.")
 
 
 def _decoded[T: msgspec.Struct](record: bytes, form: type[T], place: str) -> T:
