@@ -63,9 +63,11 @@ def test_check_fails_when_the_first_model_is_the_worse(saved):
 
 
 def test_a_model_in_alarm_is_not_recommended_though_it_wins(saved):
-    path = saved(season("blind", forecast_on=few_draws) + season("swapped", forecast_on=swapped_from(0)))
+    path = saved(
+        season("blind", forecast_on=few_draws) + season("wild", forecast_on=lambda *_: (0.02, 0.9, 0.08))
+    )
 
-    audit = audit_json(path, "--compare", "blind", "swapped")["audit"]
+    audit = audit_json(path, "--compare", "blind", "wild")["audit"]
 
     assert (audit["comparison"]["verdict"], audit["comparison"]["prefer"]) == ("better", None)
     assert "blind is in alarm, for the draw floor" in audit["comparison"]["advice"]

@@ -95,7 +95,7 @@ def test_a_replaced_result_that_came_back_is_pointed_out():
     book = book_of(season("m", 12))
     first = season("m", 1)[0]
     for offset, outcome in enumerate(("draw" if first["outcome"] != "draw" else "home", first["outcome"])):
-        raw = pl.DataFrame([first | {"outcome": outcome}]).hstack(places(1, 1000 + offset, 5000 + offset))
+        raw = pl.DataFrame([first | {"outcome": outcome}]).hstack(places(1, 2**41 + offset, 5000 + offset))
         book.add("result", validate("result", raw, 2**42).events)
 
     (found,) = coded(judged(book), "result_returned")

@@ -117,7 +117,7 @@ def test_a_bias_too_small_to_page_is_given_with_its_competition():
     (found,) = coded(judged(book_of(rows)), "steady_bias")
 
     assert (found["severity"], found["competitions"]) == ("warning", ["North"])
-    assert "forecast at 35.0% and seen at 40.0% over 2,000 matches in North" in found["text"]
+    assert "forecast at 45.0% and seen at 40.0% over 2,000 matches in North" in found["text"]
     assert "scorer calibrate" in found["advice"]
 
 

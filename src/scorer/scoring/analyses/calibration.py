@@ -34,7 +34,7 @@ class Calibration:
 
     def add(self, rows: Slice) -> None:
         if rows.has_probabilities.any():
-            self._brier += rows.score("brier") @ rows.has_probabilities
+            self._brier += rows.score("brier").sum(where=rows.has_probabilities)
             for bins, chance, happened in zip(self._bins, rows.forecast, rows.happened, strict=True):
                 bins.add(rows, calibration_bin(chance), rows.has_probabilities, chance=chance, hits=happened)
         if rows.priced.any():

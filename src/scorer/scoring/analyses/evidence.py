@@ -9,7 +9,7 @@ import polars as pl
 
 from scorer.scoring.arrays import Array
 from scorer.scoring.book import Book
-from scorer.scoring.events.fields import AWAY, DRAW, DRAW_LABEL, HOME, OUTCOMES
+from scorer.scoring.events.fields import AWAY, DRAW, DRAW_LABEL, HOME, OUTCOMES, PROBABILITIES
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.scores import chance_given
 from scorer.scoring.settlement.settle import Settlement
@@ -93,38 +93,44 @@ def _add_up(settlement: Settlement, index: Array) -> Evidence:
     rows = Rows(settlement, index)
     stated = rows.scored & rows.has_probabilities
     picks = Rows(settlement, index[rows.scored & ~rows.has_probabilities])
-    unsummed = (
-        _forecasts(rows if stated.all() else Rows(settlement, index[stated])),
-        pl.DataFrame({"model": picks.model, "label": picks.emitted, "outcome": picks.outcome}),
-        _confidence(picks),
-        _habits(rows),
-    )
-    frames = zip(KEYS.values(), unsummed, strict=True)
+    labels = pl.DataFrame({"model": picks.model, "label": picks.emitted, "outcome": picks.outcome})
     return Evidence(
-        *(frame.group_by(keys).agg(pl.all().sum(), n=pl.len().cast(pl.Int64)) for keys, frame in frames)
+        _forecasts(rows if stated.all() else Rows(settlement, index[stated])),
+        _summed(labels, "labels"),
+        _summed(_confidence(picks), "confidence"),
+        _summed(_habits(rows), "habits"),
     )
+
+
+def _summed(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    return rows.group_by(KEYS[name]).agg(pl.all().sum(), n=pl.len().cast(pl.Int64))
 
 
 def _forecasts(rows: Rows) -> pl.DataFrame:
+    """This is most of the work, and NumPy adds it up faster than Polars."""
+    shape = (len(rows.settlement.models), len(rows.settlement.competitions), len(OUTCOMES))
+    cell = (rows.model * shape[1] + rows.competition) * shape[2] + rows.outcome
+    cells, group = np.unique(cell, return_inverse=True)
+    home, draw, away = rows.forecast
+    bold = np.flatnonzero((draw >= LIKELY_DRAW) | (np.maximum(home, away) >= NEAR_CERTAIN))
     priced = ~np.isnan(rows.market[0])
-    against_market = _against_market(rows) if priced.any() else dict.fromkeys(_MARKET_SUMS, priced * 0.0)
-    return pl.DataFrame(
-        {
-            "model": rows.model,
-            "competition": rows.competition,
-            "outcome": rows.outcome,
-            "loss": rows.log_loss,
-            "loss_squared": np.square(rows.log_loss),
-            **{f"p_{name}": p for name, p in zip(OUTCOMES, rows.forecast, strict=True)},
-            **{f"p_{name}_squared": p * p for name, p in zip(OUTCOMES, rows.forecast, strict=True)},
-            "priced": priced,
-            **against_market,
-            **_bold_forecasts(rows),
-        }
-    )
+    with_odds = rows if priced.all() else Rows(rows.settlement, rows.index[priced])
+    sums = {
+        name: np.bincount(groups, each, len(cells)).astype(float)
+        for groups, values in (
+            (group, _on_its_own(rows)),
+            (group[priced], _against_market(with_odds)),
+            (group[bold], _bold_forecasts(Rows(rows.settlement, rows.index[bold]))),
+        )
+        for name, each in values.items()
+    }
+    keys = dict(zip(KEYS["forecasts"], np.unravel_index(cells, shape), strict=True))
+    return pl.DataFrame(keys | {"n": np.bincount(group)} | sums)
 
 
-_MARKET_SUMS = ("market_loss", "gap", "gap_squared", "blend_slope", "blend_curvature")
+def _on_its_own(rows: Rows) -> dict[str, Array]:
+    values = dict(zip(("loss", *PROBABILITIES), (rows.log_loss, *rows.forecast), strict=True))
+    return values | {f"{name}_squared": each * each for name, each in values.items()}
 
 
 def _against_market(rows: Rows) -> dict[str, Array]:
@@ -132,26 +138,29 @@ def _against_market(rows: Rows) -> dict[str, Array]:
     gap = rows.log_loss - rows.market_log_loss
     lean = np.log(np.maximum(rows.forecast, _LEAST_CHANCE) / rows.market)
     lean -= (rows.market * lean).sum(axis=0)
-    slope, curvature = chance_given(lean, rows.happened), (rows.market * lean * lean).sum(axis=0)
-    values = (rows.market_log_loss, gap, gap * gap, slope, curvature)
-    return {name: np.where(np.isnan(gap), 0, each) for name, each in zip(_MARKET_SUMS, values, strict=True)}
+    return {
+        "priced": np.ones(len(rows)),
+        "market_loss": rows.market_log_loss,
+        "gap": gap,
+        "gap_squared": gap * gap,
+        "blend_slope": chance_given(lean, rows.happened),
+        "blend_curvature": (rows.market * lean * lean).sum(axis=0),
+    }
 
 
 def _bold_forecasts(rows: Rows) -> dict[str, Array]:
-    """Weigh each bold forecast as evidence of knowing the result: a log likelihood ratio against honesty."""
-    home, draw, away = rows.forecast
-    at = np.flatnonzero((draw >= LIKELY_DRAW) | (np.maximum(home, away) >= NEAR_CERTAIN))
-    bold = Rows(rows.settlement, rows.index.take(at))
-    favourite, stated = bold.forecast.argmax(axis=0), bold.forecast.max(axis=0)
-    hit, certain, drawn = favourite == bold.outcome, stated >= NEAR_CERTAIN, favourite == DRAW
+    """Weigh each as evidence of knowing the result: a log likelihood ratio against honesty."""
+    favourite = rows.forecast.argmax(axis=0)
+    hit, drawn = favourite == rows.outcome, favourite == DRAW
+    certain = rows.forecast.max(axis=0) >= NEAR_CERTAIN
 
     def weight(honest: Array) -> Array:
         honest = np.minimum(honest, _FOREKNOWN)
         ratio: Array = np.log(np.where(hit, _FOREKNOWN / honest, (1 - _FOREKNOWN) / (1 - honest)))
         return ratio
 
-    at_best, price = _HONEST_CERTAINTY.take(favourite), bold.market[favourite, np.arange(len(bold))]
-    sparse = {
+    at_best, price = _HONEST_CERTAINTY.take(favourite), rows.market[favourite, np.arange(len(rows))]
+    return {
         "certain": certain,
         "certain_hits": certain & hit,
         "certain_weight": certain * weight(np.fmax(at_best, price)),
@@ -160,9 +169,6 @@ def _bold_forecasts(rows: Rows) -> dict[str, Array]:
         "draws_hits": drawn & hit,
         "draws_weight": drawn * weight(np.fmax(_HONEST_LIKELY_DRAW, price)),
     }
-    dense = np.zeros((len(sparse), len(rows)))
-    dense[:, at] = list(sparse.values())
-    return dict(zip(sparse, dense, strict=True))
 
 
 def _confidence(picks: Rows) -> pl.DataFrame:

@@ -35,15 +35,18 @@ def source_findings(report: JudgedReport, due: JoinCoverage, hits: StoredHits | 
         )
 
 
-def calibration_finding(calibration: Calibration) -> Finding:
+def calibration_finding(calibration: Calibration, report: JudgedReport) -> Finding:
     if calibration.advice == "leave":
         text = "The calibration's advice is to leave the forecasts alone, so they are scored as they were."
         return finding("info", "calibrated", text, "There is nothing to deploy.")
-    names = [name for name, repair in calibration.models.items() if repair.advice == "apply"]
+    repaired = [name for name, repair in calibration.models.items() if repair.advice == "apply"]
+    # A calibration for one model fits a history of one model, whatever their names.
+    left = [name for name in report["models"] if name not in repaired] if len(report["models"]) > 1 else []
     return finding(
         "info",
         "calibrated",
-        f"The forecasts are scored as if repaired, by the calibration fitted for {listed(names)}.",
+        f"The forecasts are scored as if repaired, by the calibration fitted for {listed(repaired)}."
+        + (f" It leaves {listed(left)} alone." if left else ""),
         "Matches that it was fitted on flatter it, so judge it on later ones, with --since.",
     )
 

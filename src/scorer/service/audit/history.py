@@ -1,7 +1,7 @@
 """An audit: a history's report, with the further analyses, the findings and the verdict of `--check`."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -65,18 +65,16 @@ def audit_history(
     models: Sequence[str] = (),
     competitions: Sequence[str] = (),
     calibration: Calibration | None = None,
-    named: Callable[[str], str] = "--{}".format,
 ) -> AuditDocument:
-    """`named` spells an option in errors, as the caller's user knows it."""
     now_ms = time.time_ns() // 1_000_000
     if market is not None:
-        history = _with_market(history, market, now_ms, named("market"))
+        history = _with_market(history, market, now_ms)
     if calibration:
         history = replace(history, predictions=calibration.apply(history.predictions, history.results))
     whole = book_of(history, rules, now_ms)
-    require_known(models, whole.settlement.models.texts.to_list(), "model", named("model"))
+    require_known(models, whole.settlement.models.texts.to_list(), "model", "--model")
     known = whole.settlement.competitions.texts.drop_nulls().to_list()
-    require_known(competitions, known, "competition", named("competition"))
+    require_known(competitions, known, "competition", "--competition")
     if models:
         models = list(dict.fromkeys([*models, *(rivals or ())]))
     book = filtered(whole, models, competitions)
@@ -85,7 +83,7 @@ def audit_history(
     report = judged_report([report_part(book, window, alone=True)], rules, _summary(rejects, sources))
     comparison = None
     if rivals:
-        comparison = judged_comparison([compare_part(book, window, *rivals)], report, named("compare"))
+        comparison = judged_comparison([compare_part(book, window, *rivals)], report, "--compare")
     every, hits = book.select(), None
     if history.stored_hits is not None:
         hits = integrity.stored_hit_errors(book.select(window="all"), history.stored_hits, sources)
@@ -94,7 +92,7 @@ def audit_history(
     found = worst_first(
         [
             *([comparison_finding(comparison)] if comparison else []),
-            *([calibration_finding(calibration)] if calibration else []),
+            *([calibration_finding(calibration, report)] if calibration else []),
             *(finding(note.severity, "source", note.text, note.advice) for note in history.notes),
             *report["findings"],
             *source_findings(report, due, hits),
@@ -130,14 +128,14 @@ def audit_history(
     }
 
 
-def _with_market(history: History, name: str, now_ms: int, where: str) -> History:
+def _with_market(history: History, name: str, now_ms: int) -> History:
     """The market is a model, else a bookmaker whose odds lie beside the results."""
     models, bookmakers = history.predictions["model"].unique(), history.prices["bookmaker"].unique()
-    require_known([name], sorted({*models, *bookmakers}), "model", where)
+    require_known([name], sorted({*models, *bookmakers}), "model", "--market")
     if name in models:
         own = replace(history, predictions=history.predictions.filter(model=name))
         if own.predictions["p_home"].is_null().all():
-            raise ScorerError(f"{where}: {name!r} has labels only, and a market needs probabilities.")
+            raise ScorerError(f"--market: {name!r} has labels only, and a market needs probabilities.")
         prices = prices_of(book_of(own, Rules(), now_ms), name)
     else:
         prices = history.prices.filter(bookmaker=name).drop("bookmaker")

@@ -8,10 +8,11 @@ import click
 from scorer.errors import ScorerError
 from scorer.scoring.rules import Rules, Window
 from scorer.service.cli.options import option, rule_options
+from scorer.service.cli.output import refuse_a_source, write
 from scorer.service.cli.source_options import source_options
-lazy from scorer.scoring.recalibration import Calibration
 lazy from scorer.service.audit.history import audit_history
 lazy from scorer.service.audit.render import render
+lazy from scorer.service.audit.repairs import read_calibration
 lazy from scorer.service.sources import SourceRequest, read_history
 lazy from scorer.service.wording import printable
 
@@ -79,10 +80,10 @@ def audit(
     Window.parse(window)
     if compare and compare[0] == compare[1]:
         raise ScorerError("--compare takes two different models.")
-    read = (*request.sources, *request.results, request.aliases, repair)
-    if output and output.resolve() in (Path(each).resolve() for each in read if isinstance(each, str | Path)):
-        raise ScorerError(f"--output {output} is one of the sources. Name another file.")
-    calibration = Calibration.from_json(repair.read_bytes(), str(repair)) if repair else None
+    refuse_a_source(output, request)
+    if output and repair and output.resolve() == repair.resolve():
+        raise ScorerError(f"--output {output} is the calibration. Name another file.")
+    calibration = read_calibration(repair) if repair else None
     history = read_history(request, time.time_ns() // 1_000_000)
     document = audit_history(
         history,
@@ -94,14 +95,8 @@ def audit(
         competitions=competitions,
         calibration=calibration,
     )
-    if output:
-        rendered = render(document, form or _SUFFIXES.get(output.suffix.lower(), "text"), to_stdout=False)
-        try:
-            output.write_bytes(rendered)
-        except OSError as error:
-            raise ScorerError(f"Can't write {output}: {error.strerror}.") from error
-    else:
-        click.echo(render(document, form or "text", to_stdout=True), nl=False)
+    form = form or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    write(render(document, form, to_stdout=output is None), output)
     if check:
         reasons = document["audit"]["check"]["reasons"]
         for reason in reasons:

@@ -1,12 +1,14 @@
 """A comparison of two models in words, with advice, and the sentence on which model leads."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from scorer.errors import ScorerError
 from scorer.scoring.analyses.compare import TIE_WITHIN, compare
 from scorer.scoring.analyses.filters import require_known
 from scorer.scoring.analyses.types import Board, Comparison
 from scorer.scoring.bundle import Bundle
+from scorer.scoring.measures.intervals import MIN_FIXTURES_FOR_INTERVAL
 from scorer.service.findings.codes import Finding, ReviewedReport, Severity, finding
 from scorer.service.findings.drift import alarms_of
 from scorer.service.wording import FORMS, counted, listed, score, signed, signed_range
@@ -94,10 +96,16 @@ def _advice(comparison: Comparison, winner: str | None, alarms: dict[str, list[s
 
 
 def leaders(boards: dict[str, Board]) -> list[str]:
-    """Name the first two of the leaderboard, or as many as are ranked. Probabilities come before labels."""
-    for form in filter(boards.__contains__, FORMS):
-        if ranked := [each["model"] for each in boards[form]["models"][:2] if each["rank"]]:
-            return ranked
+    """Name up to two models from the top of the leaderboard. Probabilities come before labels."""
+    for board in (boards[form] for form in FORMS if form in boards):
+        # A board with no yardstick has no ranks, and is in order of log loss.
+        eligible = (
+            each["model"]
+            for each in board["models"]
+            if (each["rank"] if board["yardstick"] else each["n"] >= MIN_FIXTURES_FOR_INTERVAL)
+        )
+        if names := list(islice(eligible, 2)):
+            return names
     return []
 
 
