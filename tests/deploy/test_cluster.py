@@ -62,6 +62,7 @@ def install(cluster, namespace, **values):
 
 def test_every_option_is_accepted_without_a_warning_in_a_restricted_namespace(cluster):
     on = {"enabled": True}
+    confined = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     values = dict.fromkeys(("serviceMonitor", "dashboards", "keda"), on) | {
         "prometheusRule": on | {"market": True},
         "networkPolicy": on | {"from": [{"namespaceSelector": {}}], "egress": [{"ports": [{"port": 9092}]}]},
@@ -71,7 +72,17 @@ def test_every_option_is_accepted_without_a_warning_in_a_restricted_namespace(cl
         },
         "ledger": {"existingSecret": "postgres"},
         "writeToken": {"existingSecret": "token"},
-        "image": {"pullSecrets": ["registry"]},
+        "image": {"pullSecrets": ["registry"], "digest": "sha256:" + "0" * 64},
+        "readToken": {"existingSecret": "reader"},
+        "privateReads": True,
+        "schemaRegistry": {"url": "https://registry", "existingSecret": "login", "caSecret": "ca"},
+        "resultsMap": {"match_id": ["fixture.id", "id"]},
+        "ingress": on | {"className": "web", "hosts": [{"host": "scorer.example"}], "tls": [{"secretName": "web"}]},
+        "serviceAccount": {"annotations": {"team": "models"}},
+        "extraVolumes": [{"name": "notes", "emptyDir": {}}],
+        "extraVolumeMounts": [{"name": "notes", "mountPath": "/notes"}],
+        "extraContainers": [{"name": "proxy", "image": "proxy", "securityContext": confined}],
+        "extraInitContainers": [{"name": "setup", "image": "setup", "securityContext": confined}],
         "podAnnotations": {"team": "models"},
         "podLabels": {"team": "models"},
         "nodeSelector": {"kubernetes.io/os": "linux"},
@@ -83,7 +94,7 @@ def test_every_option_is_accepted_without_a_warning_in_a_restricted_namespace(cl
         "apply", "-n=full", "--server-side", "--dry-run=server", "--validate=strict", "-f=-", input=manifest
     )
     assert checked.stderr == ""
-    assert len(checked.stdout.splitlines()) == 11
+    assert len(checked.stdout.splitlines()) == 13
 
     assert install(cluster, "full", **values).stderr == ""
     wait_until(lambda: cluster.get("pods", "--namespace=full")["items"], 60)
@@ -104,7 +115,6 @@ def test_two_replicas_start_from_their_secrets_and_complete_a_rolling_update(
         files = {"ca.crt": "ca.pem", "tls.crt": "scorer.pem", "tls.key": "scorer.key"}
         contents = {key: (tmp_path / name).read_text() for key, name in files.items()}
         contents |= {
-            "username": "scorer",
             "password": PASSWORD,
             "url": ledger,
             "token": "let-me-write-0123456789",
@@ -115,7 +125,7 @@ def test_two_replicas_start_from_their_secrets_and_complete_a_rolling_update(
                 "broker": kafka.addresses["SASLTLS"][0],
                 "predictionsTopic": deployment.topics["prediction"],
                 "resultsTopic": deployment.topics["result"],
-                "sasl": {"existingSecret": "all"},
+                "sasl": {"existingSecret": "all", "username": "scorer"},
                 "tls": {"enabled": True, "caSecret": "all", "clientSecret": "all"},
             },
             "ledger": {"existingSecret": "all"},

@@ -37,7 +37,7 @@ def test_everything_in_the_image_is_pinned(image):
 
     installed = pins(run("uv", "pip", "freeze", "--python", image.root / "opt/scorer/bin/python").stdout)
 
-    assert "aiokafka==0.14.0" in installed
+    assert "aiokafka==0.15.0" in installed
     assert installed <= pins((CHECKOUT / "constraints.txt").read_text())
 
 

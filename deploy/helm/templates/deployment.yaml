@@ -24,7 +24,10 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
-      automountServiceAccountToken: false
+      {{- with .Values.serviceAccount.name | default (include "scorer.makesAccount" . | empty | ternary "" .Release.Name) }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
+      automountServiceAccountToken: {{ .Values.serviceAccount.automount }}
       # A Service named "scorer" would otherwise inject SCORER_PORT=tcp://..., which is one of our settings.
       enableServiceLinks: false
       securityContext:
@@ -35,12 +38,21 @@ spec:
         - name: {{ quote . }}
         {{- end }}
       {{- end }}
+      {{- with .Values.extraInitContainers }}
+      initContainers:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       containers:
         - name: worker
           {{- $repository := required "Set image.repository to where you pushed the image of deploy/Dockerfile." .Values.image.repository }}
+          {{- if .Values.image.digest }}
+          image: {{ printf "%s@%s" $repository .Values.image.digest | quote }}
+          {{- else }}
           image: {{ printf "%s:%s" $repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          {{- end }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [worker]
+          args:
+            {{- include "scorer.arguments" . | nindent 12 }}
           env:
             {{- include "scorer.environment" . | trim | nindent 12 }}
           ports:
@@ -76,6 +88,15 @@ spec:
             {{- if or $tls.caSecret $tls.clientSecret }}
             - {name: kafka-tls, mountPath: /etc/scorer/kafka, readOnly: true}
             {{- end }}
+            {{- if .Values.schemaRegistry.caSecret }}
+            - {name: registry-tls, mountPath: /etc/scorer/registry, readOnly: true}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         # All state is in Kafka. The worker writes only a temporary folder.
         - name: tmp
@@ -97,6 +118,16 @@ spec:
                     - {key: {{ quote $tls.certKey }}, path: tls.crt}
                     - {key: {{ quote $tls.keyKey }}, path: tls.key}
               {{- end }}
+        {{- end }}
+        {{- with .Values.schemaRegistry.caSecret }}
+        - name: registry-tls
+          secret:
+            secretName: {{ quote . }}
+            items:
+              - {key: {{ quote $.Values.schemaRegistry.caKey }}, path: ca.crt}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname

@@ -5,7 +5,7 @@
 {{- end }}
 {{- $secrets := list }}
 {{- range list
-  (list "username" $kafka.sasl.existingSecret $kafka.sasl.usernameKey)
+  (list "username" (empty $kafka.sasl.username | ternary $kafka.sasl.existingSecret "") $kafka.sasl.usernameKey)
   (list "password" $kafka.sasl.existingSecret $kafka.sasl.passwordKey)
   (list "ca" $kafka.tls.caSecret $kafka.tls.caKey)
   (list "cert" $kafka.tls.clientSecret $kafka.tls.certKey)
@@ -55,5 +55,9 @@ metadata:
 spec:
   secretTargetRef:
     {{- toYaml $secrets | nindent 4 }}
+  {{- if $kafka.sasl.username }}
+  env:
+    - {parameter: username, name: SCORER_KAFKA_USERNAME, containerName: worker}
+  {{- end }}
       {{- end }}
 {{- end }}

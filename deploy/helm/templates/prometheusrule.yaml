@@ -9,6 +9,23 @@
   | fromYaml }}
 {{- $groups = concat $groups $rules.groups }}
 {{- end }}
+{{- range $groups }}
+{{- range .rules }}
+{{- if .alert }}
+{{- $labels := mergeOverwrite .labels $options.alertLabels }}
+{{- if .annotations.model_url }}
+{{- /* Prometheus fills these in for each alert. Each entry wraps those after it, so the first that fits decides. */}}
+{{- range reverse $options.modelLabels }}
+{{- $pattern := printf "^(?s:%s)$" .match }}
+{{- $_ := mustRegexMatch $pattern "" }}
+{{- range $name, $value := .labels }}
+{{- $_ := set $labels $name (printf "{{ if match %q $labels.model }}%s{{ else }}%s{{ end }}" $pattern $value (get $labels $name)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

@@ -9,5 +9,17 @@ spec:
     matchLabels:
       {{- include "scorer.selectorLabels" . | nindent 6 }}
   endpoints:
-    - {port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval }}}
+    - port: http
+      path: /metrics
+      interval: {{ .Values.serviceMonitor.interval }}
+      {{- if .Values.privateReads }}
+      authorization:
+        credentials: {name: {{ quote .Values.readToken.existingSecret }}, key: {{ quote .Values.readToken.key }}}
+      {{- end }}
+      {{- range $name, $value := pick .Values.serviceMonitor "relabelings" "metricRelabelings" }}
+      {{- with $value }}
+      {{ $name }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
 {{- end }}
