@@ -11,8 +11,8 @@ import polars as pl
 from scorer.scoring.arrays import Array
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
-from scorer.scoring.events.fields import KINDS, Kind
-from scorer.scoring.events.values import looked_up
+from scorer.scoring.events.fields import KINDS, TEAMS, Kind
+from scorer.scoring.events.values import as_name, looked_up
 from scorer.scoring.settlement.actions import Action
 
 MAX_BATCH_BYTES = 900_000  # Under Kafka's default limit of 1 MiB a message.
@@ -20,6 +20,7 @@ _ROWS_PER_BATCH = 16_384
 # A snapshot is due when the journal's tail outweighs this and the last snapshot.
 MIN_SNAPSHOT_WEIGHT = 16 * 2**20
 _BATCH_OVERHEAD = 16 * 2**10  # Replaying a tiny batch takes as long as this many bytes of a large one.
+_JOINING_NAMES = ("match_id", "competition", *TEAMS)
 _ACTION: msgspec.json.Decoder[Action] = msgspec.json.Decoder(Action)
 
 
@@ -46,6 +47,14 @@ def encode_rows(header: dict[str, Any], name: str, rows: pl.DataFrame) -> Iterat
 
 def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
     return encode_rows({"type": kind}, "events", events)
+
+
+def decode_events(batch: bytes, bundle: Bundle) -> pl.DataFrame:
+    """Version 1 kept accents as they were sent. A model's name stays so, as it decides the model's shard."""
+    events = bundle.frames["events"]
+    if not batch.startswith(b"SCOR\x01"):
+        return events
+    return events.with_columns(as_name(events[name]) for name in _JOINING_NAMES if name in events.columns)
 
 
 def action_rows(actions: Iterable[Action]) -> pl.DataFrame:

@@ -6,7 +6,7 @@ from collections import deque
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.rules import Rules
-from scorer.streams.batches import decode_actions, encode_actions, encode_events, held_events
+from scorer.streams.batches import decode_actions, decode_events, encode_actions, encode_events, held_events
 from scorer.streams.rejects import Rejects
 
 LEAD_SHARD = 0  # It counts the rejects, and its owner exports the pooled series.
@@ -30,7 +30,7 @@ class Holdings:
             case "marker":
                 self.markers.append(bundle.header["name"])
             case "prediction":
-                self.book.add("prediction", bundle.frames["events"])
+                self.book.add("prediction", decode_events(batch, bundle))
             case "result":
                 self._add_results(batch, bundle)
             case "actions":
@@ -61,4 +61,4 @@ class Holdings:
         digest = hashlib.sha256(batch).digest()
         if digest not in self._result_digests:
             self._result_digests.add(digest)
-            self.book.add("result", bundle.frames["events"])
+            self.book.add("result", decode_events(batch, bundle))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from scorer.errors import ScorerError
 from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.embedded import local_store
 from tests.support.compare import assert_exact
@@ -70,7 +71,9 @@ def test_a_full_disk_refuses_the_write_and_loses_nothing(start_worker):
     assert replies[-1].status == 503
     assert "Free some space" in replies[-1].json()["error"]
     assert worker.report()["accounting"]["pending"] == taken
+    assert worker.log.count("Writes are being refused") == 1
     resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    wait_until(lambda: "The disk takes writes again" in worker.log)
     assert worker.post("/v1/predictions", batch("later")).status == 200
     worker.kill()
     assert worker.start().wait_ready().report()["accounting"]["pending"] == taken + 200
@@ -135,3 +138,46 @@ def test_a_folder_that_cannot_be_used_is_refused_and_left_alone(start_worker, sa
     assert says in second.log
     assert "Traceback" not in second.log
     assert store_of(first).read_bytes() == before
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """The file of a store that holds one batch, of forty pages."""
+    store = local_store.LocalStore(tmp_path)
+    store.append([b"events " * 23_000], [], (1, 1))
+    store.close()
+    return tmp_path / "scorer.sqlite"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:1],
+        lambda data: data[: len(data) // 2],
+        lambda data: bytes(len(data)),
+        lambda data: data[:4096] + bytes(len(data) - 4096),
+        lambda data: data.replace(b"events", b"evenTs", 1),
+        lambda data: data.replace(b"TABLE arrivals", b"TABLE arrivalz").replace(b"arrivals", b"arrivalz"),
+    ],
+    ids=["empty", "one byte", "cut short", "zeroed", "zeroed but for a page", "one bit", "a lost table"],
+)
+def test_a_damaged_file_is_refused_and_left_alone(stored, damage):
+    damaged = damage(stored.read_bytes())
+    stored.write_bytes(damaged)
+
+    with pytest.raises(ScorerError, match=r"is damaged: .*Restore a backup"):
+        list(local_store.LocalStore(stored.parent).batches())
+
+    assert stored.read_bytes() == damaged
+
+
+def test_a_damaged_batch_of_version_1_is_refused_too(start_worker, tmp_path):
+    """It has no checksum."""
+    sample = Path(__file__).parents[2] / "formats" / "store-1.sqlite"
+    (tmp_path / "scorer.sqlite").write_bytes(sample.read_bytes().replace(b"ARROW1", b"ARROW?"))
+
+    worker = start_worker("--data-dir", tmp_path, wait=False)
+
+    assert worker.wait_exit() == 2
+    assert ("Restore a backup" in worker.log, "Traceback" in worker.log) == (True, False)

@@ -142,7 +142,7 @@ def _decoded[T: msgspec.Struct](record: bytes, form: type[T], place: str) -> T:
 def _names(names: list[Name] | list[Name | None] | list[str]) -> list[str]:
     """Spell ids and names as an event's are."""
     texts = pl.Series([name if name is None else str(name) for name in names], dtype=pl.String)
-    return values.as_text(texts).to_list()
+    return values.as_name(texts).to_list()
 
 
 def _time(key: str, sent: Time | None, to_end_of_day: bool = False) -> int | None:

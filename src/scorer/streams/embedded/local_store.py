@@ -6,10 +6,13 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from polars.exceptions import PanicException, PolarsError
+
 from scorer.errors import ScorerError, UnavailableError
+from scorer.scoring.bundle import Bundle
 from scorer.streams.arrivals import HTTP_SOURCE
 from scorer.streams.dead_letters import DeadLetter
-from scorer.streams.embedded.tables import FORMAT_VERSION, create, upgrade_version_1
+from scorer.streams.embedded.tables import FORMAT_VERSION, TABLES, create, upgrade_version_1
 
 FILE_NAME = "scorer.sqlite"
 REJECT_BYTES_KEPT = 64 * 2**20
@@ -28,9 +31,11 @@ class LocalStore:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._path.exists():
+                if self._path.with_name(f"{FILE_NAME}-wal").exists():
+                    raise self._damaged("it is missing, though its log is there")
                 create(self._path)
             if not self._path.stat().st_size:  # SQLite would take it for a new database.
-                raise self.damaged("it is empty")
+                raise self._damaged("it is empty")
             self._db = sqlite3.connect(self._path, timeout=0.5, check_same_thread=False)
             self._open()
         except (OSError, sqlite3.Error) as error:
@@ -40,14 +45,8 @@ class LocalStore:
                     f"{folder} is in use by another worker. Stop it, or choose another --data-dir."
                 ) from error
             if code in _DAMAGE:
-                raise self.damaged(error) from error
+                raise self._damaged(error) from error
             raise ScorerError(f"Cannot open {self._path}: {error}.") from error
-
-    def damaged(self, cause: object) -> ScorerError:
-        return ScorerError(
-            f"{self._path} is damaged: {cause}. Restore a backup: put back a copy of the folder, "
-            "or move this one away, start the worker and `scorer send` it an export."
-        )
 
     def identity(self) -> str:
         """Return a name that was drawn when the store was made, and so stays with it if it is moved."""
@@ -58,11 +57,13 @@ class LocalStore:
         return next_offset, latest_ms
 
     def batches(self) -> Iterator[tuple[bool, bytes]]:
-        rows = self._db.execute("SELECT in_snapshot, batch, checksum FROM journal ORDER BY id")
-        for in_snapshot, batch, checksum in rows:
-            if checksum is not None and checksum != zlib.crc32(batch):
-                raise self.damaged("a batch of events fails its checksum")
-            yield in_snapshot, batch
+        """Yield the snapshot's batches, and then the others. Tell which each is."""
+        query = "SELECT batch, checksum FROM journal WHERE in_snapshot = ? ORDER BY id"
+        for in_snapshot in (True, False):
+            for batch, checksum in self._db.execute(query, [in_snapshot]):
+                if checksum != zlib.crc32(batch):
+                    raise self._damaged("a batch of events fails its checksum")
+                yield in_snapshot, batch
 
     def dead_letters(self, after: int) -> dict[int, DeadLetter]:
         """Return the next few, by their positions."""
@@ -84,9 +85,13 @@ class LocalStore:
             if letters:
                 self._keep(letters)
 
-    def replace(self, snapshot: list[bytes]) -> None:
+    def position(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(id), 0) FROM journal").fetchone()[0])
+
+    def replace(self, snapshot: list[bytes], position: int) -> None:
+        """Put a snapshot in place of the batches up to a position."""
         with self._transaction():
-            self._db.execute("DELETE FROM journal")
+            self._db.execute("DELETE FROM journal WHERE id <= ?", [position])
             self._insert(snapshot, in_snapshot=True)
 
     def probe(self) -> None:
@@ -99,6 +104,12 @@ class LocalStore:
     def close(self) -> None:
         self._db.close()
 
+    def _damaged(self, cause: object) -> ScorerError:
+        return ScorerError(
+            f"{self._path} is damaged: {cause}. Restore a backup: put back a copy of the folder, "
+            "or move this one away, start the worker and `scorer send` it an export."
+        )
+
     def _open(self) -> None:
         self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL;")
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -107,16 +118,26 @@ class LocalStore:
                 f"{self._path} has format {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade the scorer."
             )
-        if version < 1:
-            raise self.damaged("it holds no store of the scorer's")
+        tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_schema")}
+        if version < 1 or not tables.issuperset(TABLES):
+            raise self._damaged("it lacks the scorer's tables")
         (verdict,) = self._db.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
-            raise self.damaged(" ".join(verdict.split()))
+            raise self._damaged(" ".join(verdict.split()))
         self._db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; BEGIN EXCLUSIVE; COMMIT;"
         )
         if version == 1:
+            self._require_readable()
             upgrade_version_1(self._db)
+
+    def _require_readable(self) -> None:
+        """Version 1 has no checksums, so each batch is decoded before the upgrade vouches for it."""
+        for (batch,) in self._db.execute("SELECT batch FROM journal"):
+            try:
+                Bundle.from_bytes(batch)
+            except (ScorerError, ValueError, OSError, PolarsError, PanicException) as error:
+                raise self._damaged("a batch of events cannot be read") from error
 
     def _insert(self, batches: Sequence[bytes], in_snapshot: bool) -> None:
         self._db.executemany(

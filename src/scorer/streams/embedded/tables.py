@@ -2,11 +2,13 @@
 
 import contextlib
 import sqlite3
+import zlib
 from pathlib import Path
 
 from scorer.scoring.bundle import Bundle
 
 FORMAT_VERSION = 2
+TABLES = ("journal", "identity", "arrivals", "rejected")
 
 _VERSION_1 = """
 CREATE TABLE journal (id INTEGER PRIMARY KEY, in_snapshot INTEGER NOT NULL, batch BLOB NOT NULL);
@@ -57,6 +59,8 @@ def upgrade_version_1(db: sqlite3.Connection) -> None:
     offsets = [*range(-len(positions), 0), *offsets]
     with db:
         db.executescript(f"BEGIN; {_VERSION_2}")
+        db.create_function("crc32", 1, zlib.crc32)
+        db.execute("UPDATE journal SET checksum = crc32(batch)")
         db.executemany(
             'UPDATE rejected SET "offset" = ? WHERE position = ?',
             zip(reversed(offsets), reversed(positions), strict=False),

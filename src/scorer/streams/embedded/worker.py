@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, Sequence
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from scorer.errors import UnavailableError
 from scorer.scoring.events.decode import Decoder
@@ -19,6 +21,8 @@ from scorer.streams.writes import Writes, writes_of
 
 log = logging.getLogger(__name__)
 
+_MOST_WEIGHT_APPLYING = 64 * 2**20
+
 
 class EmbeddedWorker:
     mode = "embedded"
@@ -31,7 +35,9 @@ class EmbeddedWorker:
         self.arrivals = Arrivals(0, *self._store.arrivals())
         self._origin = f"data folder {store.identity()}"
         self._turn = asyncio.Lock()
-        self._applied: asyncio.Future[list[None]] = asyncio.gather()
+        self._thread = ThreadPoolExecutor(1, "store")  # Readers can fill the default pool.
+        self._applying = deque[tuple[int, asyncio.Future[None]]]()  # With the weight of each batch.
+        self._applying_weight = 0
         self._snapshot_weight = self._tail_weight = 0
         self._vitals.disk_writable = True
 
@@ -59,7 +65,7 @@ class EmbeddedWorker:
         position, end = 0, self.arrivals.next_offset
         while True:
             async with self._turn:
-                letters = await asyncio.to_thread(self._store.dead_letters, position)
+                letters = await self._on_thread(self._store.dead_letters, position)
             if not letters:
                 return
             for letter in letters.values():
@@ -74,7 +80,8 @@ class EmbeddedWorker:
         self._vitals.ready = True
         while True:
             await asyncio.sleep(1)
-            await self._applied  # If the book has missed what the disk holds, only a restart mends it.
+            async with self._turn:
+                await self._await_applying()
             if not self._vitals.disk_writable:
                 await self._probe()
             elif batches.snapshot_is_due(self._tail_weight, self._snapshot_weight):
@@ -87,6 +94,9 @@ class EmbeddedWorker:
     def _require_ready(self) -> None:
         if not self._vitals.ready:
             raise UnavailableError("The worker is starting. Try again shortly.")
+
+    def _on_thread[*Args, T](self, work: Callable[[*Args], T], *args: *Args) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
 
     async def _recover(self) -> None:
         for in_snapshot, batch in self._store.batches():
@@ -101,14 +111,14 @@ class EmbeddedWorker:
 
         async with self._turn:
             places = self.arrivals.place(len(values))
-            checked, stored = await asyncio.to_thread(check_and_store)
+            checked, stored = await self._on_thread(check_and_store)
             await self._apply(stored)
         self._vitals.count(kind, checked)
         return checked
 
     async def _append(self, writes: Writes) -> None:
         async with self._turn:
-            await self._apply(await asyncio.to_thread(self._store_writes, writes))
+            await self._apply(await self._on_thread(self._store_writes, writes))
 
     def _store_writes(self, writes: Writes) -> list[bytes]:
         stored = [*(batch for _, batch in writes.batches), *writes.counts]
@@ -126,25 +136,38 @@ class EmbeddedWorker:
 
     async def _apply(self, stored: list[bytes]) -> None:
         """The reply waits for the disk alone. A later read is queued behind this work, and so sees it."""
-        self._tail_weight += sum(map(batches.weight, stored))
-        await self._applied
-        self._applied = asyncio.gather(*map(self._engine.apply, stored))
+        for batch in stored:
+            self._applying.append((batches.weight(batch), self._engine.apply(batch)))
+            self._applying_weight += batches.weight(batch)
+            self._tail_weight += batches.weight(batch)
+        await self._await_applying()
+
+    async def _await_applying(self) -> None:
+        """Wait only if too much is queued. A batch that failed stays, and stops the worker: a restart mends it."""
+        while self._applying and (
+            self._applying[0][1].done() or self._applying_weight > _MOST_WEIGHT_APPLYING
+        ):
+            await self._applying[0][1]
+            self._applying_weight -= self._applying.popleft()[0]
 
     async def _probe(self) -> None:
         """A producer that has given up would otherwise leave the alert on for ever."""
         async with self._turn:
             with contextlib.suppress(UnavailableError):
-                await asyncio.to_thread(self._store.probe)
+                await self._on_thread(self._store.probe)
                 self._vitals.disk_writable = True
                 log.info("The disk takes writes again.")
 
     async def _compact(self) -> None:
         """Replace the journal with the distinct events, so that repeats take no room."""
         async with self._turn:
-            await self._applied
-            snapshot = await self._engine.read(lambda holdings: holdings.snapshot(LEAD_SHARD))
+            position, replaced_weight = await self._on_thread(self._store.position), self._tail_weight
+            queued = self._engine.read(lambda holdings: holdings.snapshot(LEAD_SHARD))
+        snapshot = await queued  # Writes go on meanwhile.
+        async with self._turn:
             try:
-                await asyncio.to_thread(self._store.replace, snapshot)
+                await self._on_thread(self._store.replace, snapshot, position)
             except UnavailableError as error:
                 log.warning(f"The journal was not compacted. {error}")
-            self._snapshot_weight, self._tail_weight = sum(map(len, snapshot)), 0
+            self._snapshot_weight = sum(map(len, snapshot))
+            self._tail_weight -= replaced_weight
