@@ -13,6 +13,7 @@ from scorer.streams.holdings import Holdings
 from scorer.streams.vitals import Vitals
 
 _IDLE_SECONDS = 5.0
+_UNWANTED_SECONDS = 1.0  # The least time between refreshes that nobody waits for.
 _BACKLOG_SECONDS = 3.0  # The longest that a backlog puts off a quick refresh.
 _BACKLOG_PATIENCE = 8  # A slow refresh is put off for this many times its own duration.
 
@@ -28,7 +29,7 @@ class Engine:
         self._backlogs: dict[str, float] = {}
         self._holdings = Holdings(rules, shard_count)
         self._thread = ThreadPoolExecutor(1, "scoring")
-        self._changed = asyncio.Event()
+        self._changed, self._wanted = asyncio.Event(), asyncio.Event()
         # Each refresh has its own event. `_fresh` is that of the first one to show the latest change.
         self._fresh = self._next_refresh = asyncio.Event()
         self._process = uuid.uuid4().hex
@@ -72,17 +73,18 @@ class Engine:
     async def fresh(self) -> None:
         """Wait until the scorecards show all that was applied before now, unless more is on the way."""
         if self.serving and not (self.backlogged and self.scorecards):
+            if not self._fresh.is_set():
+                self._wanted.set()
             await self._fresh.wait()
 
     async def run(self) -> None:
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(_IDLE_SECONDS):
-                    await self._changed.wait()
+            await _wait(self._changed, _IDLE_SECONDS)
             if self._changed.is_set():
                 await self._refresh()
                 # Leave the thread to new events for at least half of the time.
                 await asyncio.sleep(self.vitals.refresh_seconds or 0 if self._changed.is_set() else 0)
+                await _wait(self._wanted, _UNWANTED_SECONDS)
             else:
                 await self.read(lambda holdings: None)  # An idle thread still shows that it is alive.
                 self.vitals.refreshed_at = time.time()
@@ -93,6 +95,7 @@ class Engine:
         while self.backlogged and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         self._changed.clear()
+        self._wanted.clear()
         refreshed, self._next_refresh = self._next_refresh, asyncio.Event()
         if self.serving:
             handovers, version = self._handovers, self._version
@@ -105,6 +108,11 @@ class Engine:
     def _note_change(self) -> None:
         self._changed.set()
         self._fresh = self._next_refresh
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
 
 
 def _timed_refresh(holdings: Holdings) -> tuple[Scorecards, float]:
