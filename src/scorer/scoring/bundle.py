@@ -9,7 +9,7 @@ import polars as pl
 
 from scorer.errors import ScorerError
 
-FORMAT_VERSION = 2  # Version 1 has no actions, and is read as it is.
+FORMAT_VERSION = 2  # Version 1 has no actions, and holds Arrow files where this holds Arrow streams.
 _MAGIC = b"SCOR"
 _PREFIX = struct.Struct("<4sHI")  # Magic, version, and the length of the JSON.
 
@@ -17,10 +17,12 @@ _PREFIX = struct.Struct("<4sHI")  # Magic, version, and the length of the JSON.
 class Bundle(NamedTuple):
     header: dict[str, Any]
     frames: dict[str, pl.DataFrame]
+    version: int = FORMAT_VERSION  # That of the bytes it was read from.
 
     def to_bytes(self) -> bytes:
         bodies = {
-            name: frame.write_ipc(None, compression="lz4").getvalue() for name, frame in self.frames.items()
+            name: frame.write_ipc_stream(None, compression="lz4").getvalue()
+            for name, frame in self.frames.items()
         }
         sizes = {name: len(body) for name, body in bodies.items()}
         index = orjson.dumps({"header": self.header, "frames": sizes}, option=orjson.OPT_SERIALIZE_NUMPY)
@@ -39,6 +41,6 @@ class Bundle(NamedTuple):
                 f"Stored data has format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade the scorer."
             )
         index = orjson.loads(stream.read(length))
-        return cls(
-            index["header"], {name: pl.read_ipc(stream.read(size)) for name, size in index["frames"].items()}
-        )
+        read = pl.read_ipc if version == 1 else pl.read_ipc_stream
+        frames = {name: read(stream.read(size)) for name, size in index["frames"].items()}
+        return cls(index["header"], frames, version)

@@ -1,5 +1,6 @@
 """The events and actions, and all that the rules make of them."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -90,7 +91,8 @@ class Settlement:
 
     def find_matches(self, match_ids: pl.Series | list[str]) -> Array:
         """Return the matches of those ids that are known, each once, following aliases."""
-        found = self.results.surviving(self.match_ids.find(match_ids))
+        composed = [unicodedata.normalize("NFC", match_id) for match_id in match_ids]
+        found = self.results.surviving(self.match_ids.find(composed))
         return found[np.sort(np.unique(found, return_index=True)[1])]
 
     def changed_since(self, generation: int) -> Array:
