@@ -45,9 +45,24 @@ def following(postgres, start_worker, tmp_path):
 
 
 def test_changes_are_sent_also_when_they_are_changed_back(following):
-    for outcome, hits in (("home", 2), ("draw", 1), ("home", 2)):
+    for outcome, hits in (("home", 2), ("draw", 1), ("home", 2), ("draw", 1), ("home", 2)):
         fetch(following.url, "UPDATE picks SET outcome = $1 WHERE match_id = 2", outcome)
         following.wait_for(scored=2, hits=hits, pending=0)
+
+    # A correction from elsewhere still wins, and the rows that have not changed do not undo it.
+    following.worker.post("/v1/results", {"match_id": 2, "outcome": "away"})
+    fetch(following.url, "INSERT INTO picks (match_id, model, outcome) VALUES (2, 'b', 'home')")
+    following.wait_for(scored=3, hits=1, pending=0)
+
+
+def test_a_later_row_decides_until_it_is_deleted(following):
+    for model, outcome, scored, hits in (("b", "draw", 2, 0), ("c", "home", 3, 3), ("d", "draw", 4, 0)):
+        fetch(
+            following.url, "INSERT INTO picks (match_id, model, outcome) VALUES (1, $1, $2)", model, outcome
+        )
+        following.wait_for(scored=scored, hits=hits, pending=1)
+    fetch(following.url, "DELETE FROM picks WHERE model = 'd'")
+    following.wait_for(scored=4, hits=4, pending=1)
 
 
 def test_a_change_to_an_earlier_row_does_not_outrank_a_later_one(following):

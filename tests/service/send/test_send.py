@@ -121,3 +121,15 @@ def test_a_topic_that_cannot_be_created_gets_one_message(history, kafka):
 
     assert done.returncode == 2
     assert "'no spaces' is missing" in done.stderr.splitlines()[-1]
+
+
+def test_aliases_are_sent_to_a_worker_and_refused_for_a_broker(start_worker, tmp_path):
+    picks = write_csv(tmp_path / "picks.csv", [{"match_id": "old", "model": "m", "label": "home"}])
+    results = write_csv(tmp_path / "results.csv", [{"match_id": "new", "outcome": "home"}])
+    aliases = write_csv(tmp_path / "aliases.csv", [{"match_id": "old", "same_as": "new"}])
+    source, worker = [picks, "--results", results, "--aliases", aliases], start_worker()
+
+    assert "Sent 1 alias" in send(*source, "--to", worker.url).stdout
+    assert worker.report()["accounting"]["scored"] == 1
+    refused = send(*source, "--to", f"127.0.0.1:{free_port()}")
+    assert (refused.returncode, "Nothing was sent" in refused.stderr) == (2, True)
