@@ -30,7 +30,7 @@ class Holdings:
             case "marker":
                 self.markers.append(bundle.header["name"])
             case "prediction":
-                self.book.add("prediction", decode_events(batch, bundle))
+                self.book.add("prediction", decode_events(bundle))
             case "result":
                 self._add_results(batch, bundle)
             case "actions":
@@ -61,4 +61,4 @@ class Holdings:
         digest = hashlib.sha256(batch).digest()
         if digest not in self._result_digests:
             self._result_digests.add(digest)
-            self.book.add("result", decode_events(batch, bundle))
+            self.book.add("result", decode_events(bundle))

@@ -151,7 +151,7 @@ class Rejects:
         )
 
     def apply(self, batch: Bundle) -> None:
-        header, frames = batch
+        header, frames = batch.header, batch.frames
         match header["type"]:
             case "rejected":
                 about = {name: pl.lit(header[name]) for name in ("kind", "source")}

@@ -12,8 +12,8 @@ from yarl import URL
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import without_password
+from scorer.streams.tls import client_context
 lazy from scorer.service.send.records import Batch
-lazy from scorer.streams.tls import client_context
 
 _TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=600)  # A replay answers when it has ended.
 _TOKEN_ADVICE = " Give its token in SCORER_TOKEN."

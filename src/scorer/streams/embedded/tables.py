@@ -50,11 +50,11 @@ def upgrade_version_1(db: sqlite3.Connection) -> None:
     for (batch,) in db.execute(
         "SELECT batch FROM journal WHERE instr(substr(batch, 1, 40), '\"reject') ORDER BY id"
     ):
-        header, frames = Bundle.from_bytes(batch)
-        if header["type"] == "reject_count":
-            offsets = [reject["offset"] for reject in header["state"]["latest"]]
+        bundle = Bundle.from_bytes(batch)
+        if bundle.header["type"] == "reject_count":
+            offsets = [reject["offset"] for reject in bundle.header["state"]["latest"]]
         else:
-            offsets += frames["places"]["offset"].to_list()
+            offsets += bundle.frames["places"]["offset"].to_list()
     positions = [position for (position,) in db.execute("SELECT position FROM rejected ORDER BY position")]
     offsets = [*range(-len(positions), 0), *offsets]
     with db:
