@@ -6,6 +6,7 @@ import polars as pl
 from scorer.scoring.arrays import Array
 from scorer.scoring.events import fields, values
 from scorer.scoring.events.fields import GOALS, ODDS, Kind
+from scorer.scoring.events.schema import absent
 
 _WORDS = {"label": fields.read_label, "outcome": fields.read_outcome, "status": fields.read_status}
 
@@ -31,6 +32,7 @@ class Cells:
         if self.names.keys() >= {"model", "model_version"}:
             model = self.names["model"]
             self.names["model"] = (model + "@" + self.names["model_version"]).fill_null(model)
+        self.unfit = {name: values.unfit_names(text) for name, text in self.names.items()}
 
     def __getitem__(self, name: str) -> Array:
         return self.numbers.get(name, self._nothing)
@@ -44,20 +46,17 @@ class Cells:
     def unreadable(self, name: str) -> Array:
         return self.given(name) & ~np.isfinite(self[name]) if name in self.sent else self._nowhere
 
-    def unfit_name(self, name: str) -> Array:
-        """Mark the names that are too long or hold NUL."""
+    def fit_names(self, name: str) -> pl.Series:
+        """Return a field's names, with null for any that is too long or holds NUL."""
         if name not in self.names:
-            return self._nowhere
-        text = self.names[name]
-        has_nul = text.str.contains("\0", literal=True)
-        if not has_nul.any() and not (text.str.len_bytes().to_numpy() > fields.MAX_NAME_LENGTH).any():
-            return self._nowhere
-        return (has_nul | (text.str.len_chars() > fields.MAX_NAME_LENGTH)).fill_null(False).to_numpy()
+            return absent(name, pl.String(), self.height)
+        unfit = self.unfit[name]
+        return self.names[name].set(pl.Series(unfit), None) if unfit.any() else self.names[name]
 
     def score_in_outcome(self) -> list[Array]:
         """Return each side's goals where the outcome was sent as a score."""
         if "outcome" not in self.sent or not any(
-            map(fields.read_score, self.sent["outcome"].unique().drop_nulls())
+            map(fields.read_score, values.distinct(self.sent["outcome"]))
         ):
             return [self._nothing] * len(GOALS)
         readers = (lambda text, side=side: (fields.read_score(text) or (None, None))[side] for side in (0, 1))

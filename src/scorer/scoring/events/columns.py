@@ -20,7 +20,8 @@ from scorer.scoring.events.records import Problems
 
 _NOTHING = type(None)
 _SIDE_NAMES = ("competition", *fields.TEAMS)
-_OUR_KEYS = {*fields.FIELDS["prediction"], *fields.FIELDS["result"]}
+_NO_FORECAST = {*fields.FIELDS["prediction"], *fields.FIELDS["result"]} - {"confidence"}
+_FEW_KEYS = 50  # With more, looking through each row costs less than a pass for each key.
 
 
 def read_fields(
@@ -34,44 +35,39 @@ def read_fields(
     """Return a column for each of the named fields that any row has. `keys`, if known, are all that rows have."""
     # Looking up the parser's own key objects skips comparing their text.
     known = {key: key for key in (set().union(*rows) if keys is None else keys)}
-    paths, cells = {}, {}
-    for name in names:
-        mapped = field_map.get(name, ())
-        mapped = (mapped,) if isinstance(mapped, str) else mapped
-        # Our own name still counts, as one map may serve both kinds.
-        usual = (name, *(alias for alias, to in fields.ALIASES.items() if to == name))
-        tried = () if "" in mapped else dict.fromkeys((*mapped, *usual))
-        paths[name] = [
-            known.get(path, path) for path in tried if path in known or path.split(".")[0] in known
-        ]
-        if mapped and RECEIPT in known:  # An export's lines were mapped when they first arrived.
-            cells[name] = [
-                row.get(name) if RECEIPT in row else cell
-                for row, cell in zip(rows, _cells(rows, paths[name] or [""]), strict=True)
-            ]
-        elif paths[name]:
-            cells[name] = _cells(rows, paths[name])
-    types = {name: set(map(type, column)) for name, column in cells.items()}
+    mapped = {name: (own,) if isinstance(own, str) else own for name, own in field_map.items()}
+    paths = {name: _paths(name, mapped.get(name, ()), known) for name in names}
+    cells = {name: _cells(rows, own) for name, own in paths.items() if own}
+    if RECEIPT in known:  # An export's lines were mapped when they first arrived.
+        for name in filter(mapped.__contains__, names):
+            as_mapped = zip(rows, cells.get(name, repeat(None)), strict=False)
+            cells[name] = [row.get(name) if RECEIPT in row else cell for row, cell in as_mapped]
+    types = _types(cells)
     if any(Zero in own for own in types.values()):
         settle_zeros(cells)
-        types = {name: set(map(type, column)) for name, column in cells.items()}
-    wants_forecast = "p_home" in names and field_map.get("p_home") not in ("", ("",))
-    if wants_forecast and _NOTHING in types.get("p_home", {_NOTHING}):
-        used = {path for own in paths.values() for path in own if path != "p_home"}
-        _lift_forecasts(
-            rows,
-            known.keys() - (_OUR_KEYS - {"label", "confidence"}) - (used - {"label", "confidence"}),
-            cells,
-            problems,
-        )
-        types |= {name: set(map(type, cells[name])) for name in (*PROBABILITIES, "label") if name in cells}
+        types = _types(cells)
+    lacks_probabilities = "p_home" in names and _NOTHING in types.get("p_home", {_NOTHING})
+    if lacks_probabilities and "" not in mapped.get("p_home", ()):
+        types |= _types(_lift_forecasts(rows, known.keys() - _NO_FORECAST, cells, problems))
     columns = []
     for name, column in cells.items():
-        own = types[name] - {_NOTHING}
-        if name in fields.NAMES and not own <= {str}:
-            column, own = _names(name, column, paths[name], values, problems), {str}
-        columns.append(_series(name, column, own))
+        own_types = types[name] - {_NOTHING}
+        if name in fields.NAMES and not own_types <= {str}:
+            column, own_types = _names(name, column, paths[name], values, problems), {str}
+        columns.append(_series(name, column, own_types))
     return columns
+
+
+def _paths(name: str, mapped: tuple[str, ...], known: Mapping[str, str]) -> list[str]:
+    """List where to look for a field. Our own name still counts, as one map may serve both kinds."""
+    if "" in mapped:
+        return []
+    tried = dict.fromkeys((*mapped, name, *(alias for alias, to in fields.ALIASES.items() if to == name)))
+    return [known.get(path, path) for path in tried if path in known or path.partition(".")[0] in known]
+
+
+def _types(cells: Mapping[str, list[Any]]) -> dict[str, set[type]]:
+    return {name: set(map(type, column)) for name, column in cells.items()}
 
 
 def _cells(rows: list[Row], paths: list[str]) -> list[Any]:
@@ -85,12 +81,14 @@ def _cells(rows: list[Row], paths: list[str]) -> list[Any]:
     ]
 
 
-def _lift_forecasts(rows: list[Row], keys: set[str], cells: dict[str, list[Any]], problems: Problems) -> None:
-    """Fill in the probabilities of the rows that hold them under other names, among `keys`."""
-    if len(keys) <= len(_OUR_KEYS) and not any(
+def _lift_forecasts(
+    rows: list[Row], keys: set[str], cells: dict[str, list[Any]], problems: Problems
+) -> dict[str, list[Any]]:
+    """Fill in the probabilities of the rows that hold them under other `keys`, and return those columns."""
+    if len(keys) <= _FEW_KEYS and not any(
         forecasts.may_hold(key, set(map(type, map(dict.get, rows, repeat(key))))) for key in keys
     ):
-        return
+        return {}
     home, draw, away = (cells.setdefault(name, [None] * len(rows)) for name in PROBABILITIES)
     for index, row in enumerate(rows):
         if home[index] is draw[index] is away[index] is None and RECEIPT not in row:
@@ -100,6 +98,7 @@ def _lift_forecasts(rows: list[Row], keys: set[str], cells: dict[str, list[Any]]
                 problems.setdefault(index, error.args)
             else:
                 home[index], draw[index], away[index] = numbers or (None, None, None)
+    return {name: cells[name] for name in PROBABILITIES}
 
 
 def _series(name: str, cells: list[Any], types: set[type]) -> pl.Series:

@@ -21,6 +21,7 @@ from scorer.scoring.events.validate import Checked, RejectedPart, judge
 # Parsed records are read while still in the processor's cache, which halves their cost.
 _CACHE_RECORDS = 2048
 _ROW_IDS = ("id", "_id")
+_SETTLING_KEYS = ("outcome", "actual_result", *fields.GOALS)
 _SCORE_KEYS = ("score", "result", "final_score")
 
 
@@ -111,7 +112,11 @@ class Decoder:
         places: pl.DataFrame,
     ) -> pl.DataFrame:
         if kind == "result":
-            _complete_results(rows, keys, places["offset"])
+            if self._maps[kind].keys().isdisjoint(_SETTLING_KEYS):
+                _read_scores(rows, keys)
+            keys |= debezium.keep_order(
+                rows, places["offset"], has_own_revision="revision" in self._maps[kind]
+            )
         columns = read_fields(fields.FIELDS[kind], rows, parts.values, self._maps[kind], problems, keys)
         raw = places.hstack(columns)
         if self._class_order or self._timezone:
@@ -140,19 +145,14 @@ def _in_parts(records: Sequence[bytes], start: int, several: Mapping[int, list[b
         yield _Parts(*zip(*parts[first : first + _CACHE_RECORDS], strict=True))
 
 
-def _complete_results(rows: list[Row], keys: set[str], offsets: pl.Series) -> None:
-    """Fill in what only a topic of results can tell: that a score is no tip, and the order of flattened changes."""
+def _read_scores(rows: list[Row], keys: set[str]) -> None:
+    """On the results topic, a score under a plain name can be no tip."""
     for key in filter(keys.__contains__, _SCORE_KEYS):
+        keys.add("outcome")
         for row in rows:
-            has_own = any(row.get(name) is not None for name in ("outcome", "actual_result", *fields.GOALS))
+            has_own = any(row.get(name) is not None for name in _SETTLING_KEYS)
             if not has_own and isinstance(score := row.get(key), str) and fields.read_score(score.strip()):
                 row["outcome"] = score
-                keys.add("outcome")
-    if set(map(type, rows)) != {dict}:
-        for row, offset in zip(rows, offsets.to_list(), strict=True):
-            if getattr(row, "origin", None) == debezium.NAME:
-                row.setdefault(fields.EDIT, offset)
-                keys.add(fields.EDIT)
 
 
 def _with_fixture_ids(raw: pl.DataFrame, rows: list[Row]) -> pl.DataFrame:
@@ -172,9 +172,3 @@ def _rejected_parts(slices: list[_Parts], rows: list[int]) -> list[RejectedPart]
         value, position, element = (column[row - starts[number]] for column in slices[number])
         rejected.append(RejectedPart(position, element, value[: fields.MAX_RECORD_BYTES]))
     return rejected
-
-
-def check_records(
-    kind: Kind, records: Sequence[bytes], places: pl.DataFrame, field_paths: Mapping[str, str], now_ms: int
-) -> Checked:
-    return Decoder({name: (path,) for name, path in field_paths.items()}).check(kind, records, places, now_ms)

@@ -96,20 +96,22 @@ def _forecasts(node: Row, prefix: str, under_chance: bool, depth: int) -> Iterat
 
 def _three_outcomes(node: Row, prefix: str, under_chance: bool) -> Found | None:
     """Keys that speak of chances are believed, and left to the validator. Others must add up as chances do."""
-    for needs_word in (True, False):
-        named = [
-            (meaning.outcome, key)
+    for with_word in (True, False):
+        keys = {
+            meaning.outcome: key
             for key, value in node.items()
             if (meaning := _meaning(key)).outcome is not None
-            and meaning.is_chance == needs_word
+            and meaning.is_chance == with_word
             and not isinstance(value, dict | list | None)
-        ]
-        if sorted(outcome for outcome, _ in named) != [fields.HOME, fields.DRAW, fields.AWAY]:
+        }
+        # Chances for two outcomes alone are a forecast too, which the validator will refuse.
+        is_incomplete = under_chance and len(keys) == len(node) > 1
+        if len(keys) < len(fields.OUTCOMES) and not is_incomplete:
             continue
-        keys = [key for _, key in sorted(named)]
-        numbers = [_number(node[key]) for key in keys]
-        if needs_word or under_chance or _make_a_whole(numbers):
-            return Found(tuple(prefix + key for key in keys), tuple(numbers))
+        in_order = [keys.get(outcome, name) for outcome, name in enumerate(fields.OUTCOMES)]
+        numbers = [_number(node.get(key)) for key in in_order]
+        if with_word or under_chance or _make_a_whole(numbers):
+            return Found(tuple(prefix + key for key in in_order), tuple(numbers))
     return None
 
 

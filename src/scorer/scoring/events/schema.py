@@ -1,5 +1,6 @@
 """The shape of valid events, and the way back to the spelling that producers use."""
 
+import numpy as np
 import polars as pl
 
 from scorer.scoring.events import fields
@@ -41,10 +42,17 @@ SCHEMAS: dict[Kind, pl.Schema] = {
 
 def places(count: int, received_at: int | None, first_offset: int = 1, partition: int = 0) -> pl.DataFrame:
     """Return the places of `count` records that arrived together."""
-    offsets = pl.select(offset=pl.int_range(first_offset, first_offset + count))
-    return offsets.select(
-        received_at=pl.lit(received_at, pl.Int64), partition=pl.lit(partition, pl.Int32), offset="offset"
+    return pl.DataFrame(
+        [
+            pl.Series("received_at", [received_at], pl.Int64).new_from_index(0, count),
+            pl.Series("partition", np.full(count, partition, np.int32)),
+            pl.Series("offset", np.arange(first_offset, first_offset + count, dtype=np.int64)),
+        ]
     )
+
+
+def absent(name: str, dtype: pl.DataType, count: int) -> pl.Series:
+    return pl.Series(name, [None], dtype).new_from_index(0, count)
 
 
 def time_text(epoch_ms: pl.Expr) -> pl.Expr:

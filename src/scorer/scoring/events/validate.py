@@ -11,7 +11,7 @@ from scorer.scoring.arrays import BATCH_ROWS, Array
 from scorer.scoring.events import fields, values
 from scorer.scoring.events.cells import Cells
 from scorer.scoring.events.fields import FINISHED, GOALS, LIVE, PROBABILITIES, RECEIPT, Kind
-from scorer.scoring.events.schema import PLACE, REJECTS, SCHEMAS
+from scorer.scoring.events.schema import PLACE, REJECTS, SCHEMAS, absent
 from scorer.scoring.events.values import usable_odds as usable_odds
 
 CLOCK_SKEW_MS = 2 * fields.DAY_MS
@@ -19,7 +19,6 @@ _MAX_GOALS = 999
 _SHOWN_CHARACTERS = 60
 _IDENTITY = ("match_id", "model", "model_version")
 _NO_REJECTS = REJECTS.to_frame()
-_NO_EVENTS = {kind: schema.to_frame() for kind, schema in SCHEMAS.items()}
 
 
 class Verdicts(NamedTuple):
@@ -41,9 +40,6 @@ class Checked:
     rejects: pl.DataFrame
     dead_letters: Sequence[RejectedPart] = ()  # One for each reject, in the same order.
     deletes: int = 0
-
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        return iter((self.events, self.rejects))
 
 
 class Fault(NamedTuple):
@@ -80,7 +76,7 @@ def judge(
     valid = np.ones(raw.height, bool)
     valid[rejected] = False
     why = pl.DataFrame(list(problems.values()), schema=["reason", "detail"], orient="row")
-    named = pl.DataFrame([*raw[list(PLACE)], *(_fit_names(cells, name) for name in ("match_id", "model"))])
+    named = pl.DataFrame([*raw[list(PLACE)], *(cells.fit_names(name) for name in ("match_id", "model"))])
     rejects = named[rejected].hstack(why).select(REJECTS.names()).cast(REJECTS)
     return Verdicts(events.filter(valid), rejects), rejected
 
@@ -96,7 +92,7 @@ def _faults(kind: Kind, cells: Cells, latest: Array) -> Iterator[Fault]:
         yield Fault("missing_field", ~cells.given(name), message)
     for name in filter(cells.names.__contains__, _IDENTITY):
         message = f"{name} is {{}}; expected at most {fields.MAX_NAME_LENGTH} characters, none of them NUL."
-        yield Fault("bad_name", cells.unfit_name(name), message, (name,))
+        yield Fault("bad_name", cells.unfit[name], message, (name,))
     for name in filter(cells.sent.__contains__, fields.TIMES):
         expected = "ISO 8601 (2026-08-15T14:00:00Z), or epoch seconds or milliseconds"
         yield _unreadable(cells, "bad_time", name, expected)
@@ -193,7 +189,8 @@ def _shown(cells: Cells, name: str, rows: Array) -> list[str]:
 
 
 def _total(cells: Cells) -> Array:
-    return cells["p_home"] + cells["p_draw"] + cells["p_away"]
+    total: Array = cells["p_home"] + cells["p_draw"] + cells["p_away"]
+    return total
 
 
 def _status(cells: Cells) -> Array:
@@ -206,14 +203,8 @@ def _goals(cells: Cells, name: str) -> Array:
 
 
 def _outcome_by_goals(cells: Cells) -> Array:
-    return np.sign(_goals(cells, "away_goals") - _goals(cells, "home_goals")) + fields.DRAW
-
-
-def _fit_names(cells: Cells, name: str) -> pl.Series:
-    if name not in cells.names:
-        return pl.Series(name, dtype=pl.String).clear(cells.height)
-    unfit = cells.unfit_name(name)
-    return cells.names[name].set(pl.Series(unfit), None) if unfit.any() else cells.names[name]
+    outcome: Array = np.sign(_goals(cells, "away_goals") - _goals(cells, "home_goals")) + fields.DRAW
+    return outcome
 
 
 def _events(kind: Kind, raw: pl.DataFrame, cells: Cells, received: Array) -> pl.DataFrame:
@@ -222,20 +213,19 @@ def _events(kind: Kind, raw: pl.DataFrame, cells: Cells, received: Array) -> pl.
     # An export may date an event earlier than it arrived, never later.
     numbers["received_at"] = np.fmin(received, cells[RECEIPT])
     read = {name: raw[name] for name in ("partition", "offset")}
-    read |= {
-        name: names if name in _IDENTITY else _fit_names(cells, name) for name, names in cells.names.items()
-    }
+    read |= {name: cells.fit_names(name) for name in cells.names}
     read |= {name: pl.Series(name, own, nan_to_null=True) for name, own in numbers.items()}
-    kickoff = cells.sent.get("kickoff")
     read["kickoff_is_day"] = (
-        pl.Series(np.zeros(raw.height, bool)) if kickoff is None else values.names_a_day(kickoff)
+        values.names_a_day(cells.sent["kickoff"])
+        if "kickoff" in cells.sent
+        else pl.Series(np.zeros(raw.height, bool))
     )
     return pl.DataFrame(
         [
-            read[absent.name].cast(absent.dtype, strict=False).alias(absent.name)
-            if absent.name in read
-            else absent
-            for absent in _NO_EVENTS[kind].clear(raw.height).get_columns()
+            read[name].cast(dtype, strict=False).alias(name)
+            if name in read
+            else absent(name, dtype, raw.height)
+            for name, dtype in SCHEMAS[kind].items()
         ]
     )
 

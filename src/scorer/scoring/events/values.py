@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring.arrays import Array
-from scorer.scoring.events.fields import DAY_MS
+from scorer.scoring.events.fields import DAY_MS, MAX_NAME_LENGTH
 from scorer.scoring.events.schema import time_text
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -30,19 +30,41 @@ _FRACTION = r"^(?<won>[0-9.]+) ?/ ?(?<staked>[0-9.]+)$"
 _FEW = 32  # Python reads this many values sooner than Polars plans one expression.
 
 
+def _few_and_all(text: pl.Series, holds: Callable[[str], object]) -> bool:
+    return text.len() <= _FEW and all(each is None or holds(each) for each in text.to_list())
+
+
+def distinct(text: pl.Series) -> list[str]:
+    return list(set(text.to_list()) - {None}) if text.len() <= _FEW else text.unique().drop_nulls().to_list()
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Trim, and make empty text absent. A whole number has no decimal point, whatever its type."""
     if column.dtype.is_float():
         return column.cast(pl.String).str.strip_suffix(".0")
-    text = column.cast(pl.String).str.strip_chars()
+    text = column.cast(pl.String)
+    if _few_and_all(text, lambda each: each and each == each.strip()):
+        return text
+    text = text.str.strip_chars()
     return text.replace("", None) if text.str.len_bytes().min() == 0 else text
 
 
 def as_name(column: pl.Series) -> pl.Series:
     """Give each accented letter its one composed form (NFC), so that names that look equal are equal."""
     text = as_text(column)
-    whole = text.str.join("\n").item()
-    return text if whole.isascii() or unicodedata.is_normalized("NFC", whole) else text.str.normalize("NFC")
+    if _few_and_all(text, str.isascii) or unicodedata.is_normalized("NFC", text.str.join("\n").item()):
+        return text
+    return text.str.normalize("NFC")
+
+
+def unfit_names(text: pl.Series) -> Array:
+    """Mark the names that are too long or hold NUL."""
+    if _few_and_all(text, lambda each: len(each) <= MAX_NAME_LENGTH and "\0" not in each):
+        return np.zeros(text.len(), bool)
+    unfit = text.str.contains("\0", literal=True)
+    if (text.str.len_bytes() > MAX_NAME_LENGTH).any():  # Bytes are far quicker to count than characters.
+        unfit |= text.str.len_chars() > MAX_NAME_LENGTH
+    return unfit.fill_null(False).to_numpy()
 
 
 def as_number(column: pl.Series) -> pl.Series:
@@ -58,9 +80,11 @@ def looked_up(text: pl.Series, read: Callable[[str], int | None]) -> pl.Series:
         return pl.Series(
             text.name, [None if each is None else read(each) for each in text.to_list()], pl.Int64
         )
-    distinct = text.unique().drop_nulls()
-    codes = pl.Series([read(value) for value in distinct.to_list()], dtype=pl.Int64)
-    return text.replace_strict(distinct, codes, default=None, return_dtype=pl.Int64)
+    spellings = distinct(text)
+    codes = pl.Series(list(map(read, spellings)), dtype=pl.Int64)
+    return text.replace_strict(
+        pl.Series(spellings, dtype=pl.String), codes, default=None, return_dtype=pl.Int64
+    )
 
 
 def named_classes(column: pl.Series, order: Sequence[str]) -> pl.Series:
@@ -139,6 +163,8 @@ def names_a_day(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.Date, pl.Datetime) or _are_epochs(column):
         return column.is_not_null() & (column.dtype == pl.Date)
     text = column if column.dtype == pl.String else as_text(column)
+    if _few_and_all(text, _USUAL_TIME.fullmatch):
+        return pl.Series(column.name, np.zeros(text.len(), bool))
     return text.str.contains(_A_DAY).fill_null(False)
 
 
@@ -180,7 +206,7 @@ def _epochs_as_time(column: pl.Series) -> pl.Series:
 
 def _text_as_time(text: pl.Series) -> pl.Series:
     """Times in UTC that are spelled like the first are read by one fixed format, which is 30 times faster."""
-    if text.len() <= _FEW and all(_USUAL_TIME.fullmatch(each or "") for each in text.to_list()):
+    if _few_and_all(text, _USUAL_TIME.fullmatch):
         return looked_up(text, _iso_as_time)
     first = re.fullmatch(_UTC_TIME, text.drop_nulls().head(1).str.join().item())
     if not first:
@@ -194,9 +220,9 @@ def _text_as_time(text: pl.Series) -> pl.Series:
 
 
 def _any_text_as_time(text: pl.Series) -> pl.Series:
-    distinct = text.unique().drop_nulls()
+    spellings = text.unique().drop_nulls()
     spelled = pl.col("text")
-    times = pl.DataFrame({"text": distinct, "epoch": _epochs_as_time(distinct)}).select(
+    times = pl.DataFrame({"text": spellings, "epoch": _epochs_as_time(spellings)}).select(
         pl.coalesce(
             spelled.str.to_datetime("%+", time_unit="ms", strict=False, cache=False).cast(pl.Int64),
             pl.when(spelled.str.contains(_DAY_COUNT)).then(spelled.cast(pl.Int64, strict=False) * DAY_MS),
@@ -206,8 +232,8 @@ def _any_text_as_time(text: pl.Series) -> pl.Series:
     if times.has_nulls():
         # Polars reads the usual form five times faster; Python reads all of ISO 8601.
         unread = times.is_null().arg_true()
-        times = times.scatter(unread, looked_up(distinct.gather(unread), _iso_as_time))
-    return text.replace_strict(distinct, times, default=None, return_dtype=pl.Int64)
+        times = times.scatter(unread, looked_up(spellings.gather(unread), _iso_as_time))
+    return text.replace_strict(spellings, times, default=None, return_dtype=pl.Int64)
 
 
 def _iso_as_time(text: str) -> int | None:

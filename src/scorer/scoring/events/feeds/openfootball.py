@@ -81,4 +81,4 @@ def _kickoff(row: Row) -> Any:
     return f"{row['date']}T{hour:0>2}:{minute}:00{offset}"
 
 
-FEED = Feed("openfootball", "team1", ("matches",), _is_fixture, _list_fixtures, _translate)
+FEED = Feed("openfootball", "team1", ("matches", "rounds"), _is_fixture, _list_fixtures, _translate)

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
+import polars as pl
+
 from scorer.scoring.events import fields
 from scorer.scoring.events.formats.connect import variable_decimal
 from scorer.scoring.events.paths import RecordError, Row, Translated, follow
@@ -35,9 +37,22 @@ def changed_row(record: Row) -> Translated | None:
         _read_decimals(row)
     if (position := _position(record, is_whole)) is not None:
         row[fields.EDIT] = position
-        if row.get("revision") is None:
-            row["revision"] = position
+        row.setdefault(
+            "revision", position
+        )  # A table's own column, even when null, is left to rank its rows.
     return row
+
+
+def keep_order(rows: list[Row], offsets: pl.Series, has_own_revision: bool) -> set[str]:
+    """Tell apart, by their offsets, the changes that have no place in the log. Return the keys that were added."""
+    if Translated not in set(map(type, rows)):
+        return set()
+    for row, offset in zip(rows, offsets.to_list(), strict=True):
+        if getattr(row, "origin", None) == NAME:
+            if has_own_revision and row.get("revision") == row.get(fields.EDIT):
+                row["revision"] = None
+            row.setdefault(fields.EDIT, offset)
+    return {fields.EDIT}
 
 
 def _has_envelope_keys(record: Row) -> bool:

@@ -1,0 +1,24 @@
+<!-- Tells Maven which jars make Kafka Connect with Debezium's connector for Postgres. Nothing is built. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>scorer.tests</groupId>
+  <artifactId>debezium</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>connect-runtime</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-postgres</artifactId>
+      <version>${debezium.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>
