@@ -214,9 +214,8 @@ def test_a_bad_json_line_costs_only_itself(save):
         (SAVED["xlsx"][:-20], "can't be unpacked"),
         (SAVED["json array"][:-1], "not valid JSON"),
         (CLEAN.replace("Köln", '"Köln'), "line 3: a quotation mark"),
-        ("fixture,pick\n1,H\n", "Its columns are 'fixture', 'pick'.*--map label=pick"),
-        ("match_id,p_home,p_away,prob_draw\n", "--map p_draw=prob_draw"),
-        ("match_id,outcome,ph,pd,pa\n1,H,.5,.3,.2\n", "--map p_home=ph --map p_draw=pd --map p_away=pa"),
+        ("fixture,total\n1,Over\n", "Its columns are 'fixture', 'total'.*--map label=COLUMN"),
+        ("match_id,prob_home,prob_draw,prob_away\n1,.6,.4,.3\n", "probabilities that don't sum to 1"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )
@@ -269,9 +268,9 @@ def test_a_uuid_in_parquet_is_spelled_as_postgres_spells_it(save):
 
 
 def test_nested_json_is_refused_with_its_paths_and_the_map_to_try(save):
-    path = save('{"before": null, "after": {"id": 1, "pick": "H"}}\n' * 2)
+    path = save('{"row": {"id": 1, "mine": "H"}}\n' * 2)
 
-    with pytest.raises(ScorerError, match=r"'after.id', 'after.pick'.*--map label=after.pick"):
+    with pytest.raises(ScorerError, match=r"(?s)'row.id', 'row.mine'.*--map label=row.mine"):
         read(path)
 
 

@@ -104,8 +104,7 @@ def test_unplayed_and_two_way_fivethirtyeight_rows(shared_data, name, pending, f
     ("name", "cause"),
     [
         ("football-data/awkward/html-error-page.csv", "HTML"),
-        ("other/over-under.csv", "no home/draw/away forecast.*'probUnder'"),
-        ("other/double-chance-tips.csv", "--map label=predection"),
+        ("other/over-under.csv", "no home/draw/away forecast.*'probUnder'.*label=COLUMN"),
     ],
 )
 def test_public_files_that_are_refused(shared_data, name, cause):
@@ -113,9 +112,8 @@ def test_public_files_that_are_refused(shared_data, name, cause):
         read(shared_data / name)
 
 
-def test_double_chance_tips_once_mapped(shared_data):
-    path = shared_data / "other/double-chance-tips.csv"
-    history = read(path, field_map={"label": "predection"})
+def test_double_chance_tips(shared_data):
+    history = read(shared_data / "other/double-chance-tips.csv")
 
     assert states(history) == {"pending": 120}
     assert "Isidro Metapán" in history.predictions["home_team"]

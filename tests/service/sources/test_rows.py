@@ -81,17 +81,17 @@ def test_ids_that_were_saved_as_decimals_still_join(save):
 
 
 def test_repeated_ids_with_no_model_column_lead_the_notes(save):
-    history = read(save("match_id,tipster,label,outcome\n1,a,H,H\n1,b,A,H\n", "tips.csv"))
+    history = read(save("match_id,who,label,outcome\n1,a,H,H\n1,b,A,H\n", "tips.csv"))
 
     assert scored(history)["models"].keys() == {"tips"}
     assert history.notes[0].severity == "critical"
-    assert "--map model=tipster" in history.notes[0].advice
+    assert "--map model=who" in history.notes[0].advice
 
 
 def test_a_result_with_no_time_takes_one_from_its_predictions(save):
     picks = save(
         "match_id,model,label,kickoff,predicted_at\n"
-        "1,a,H,1970-01-03,\n1,b,H,1970-01-02,\n2,a,H,,100\n2,b,H,2062-01-01,200\n3,a,H,,\n"
+        "1,a,H,1970-01-02,\n1,b,H,1970-01-02,\n2,a,H,,100\n2,b,H,2062-01-01,200\n3,a,H,,\n"
     )
     history = read(picks, results=[save("match_id,outcome\n1,H\n2,H\n3,H\n", "results.csv")])
 
@@ -155,10 +155,10 @@ def test_an_export_reads_back_with_its_receipt_times(save):
 
 
 def test_a_source_whose_forecasts_were_not_found_is_pointed_out(save):
-    picks, misnamed = save("match_id,label\n1,H\n"), save("match_id,outcome,pick\n1,H,A\n", "more.csv")
+    picks, misnamed = save("match_id,label\n1,H\n"), save("match_id,outcome,mine\n1,H,A\n", "more.csv")
     history = read(picks, misnamed, results=[misnamed])
 
-    assert "--map label=pick" in only_note(history, "Only results were read").advice
+    assert "--map label=mine" in only_note(history, "Only results were read").advice
     assert len(history.columns) == 3
 
 

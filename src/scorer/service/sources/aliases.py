@@ -5,15 +5,15 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.scoring.events import values
 from scorer.service.sources.columns import ALIAS_FIELDS
-from scorer.service.sources.files import read_file
+from scorer.service.sources.files import Pipes, read_file
+from scorer.service.sources.numbers import without_decimal_point
 from scorer.service.sources.request import Location, Source
-from scorer.service.sources.spelling import without_decimal_point
 
 
-def read_aliases(location: Location) -> dict[str, str]:
+def read_aliases(location: Location, pipes: Pipes) -> dict[str, str]:
     """A later row for an id replaces an earlier one."""
     aliases: dict[str, str] = {}
-    for table in read_file(Source(location, False, {}, None, None, None, holds_aliases=True)):
+    for table in read_file(Source(location, holds_aliases=True), pipes):
         ids = (without_decimal_point(values.as_text(table.cells[name])) for name in ALIAS_FIELDS)
         pairs = table.cells.with_columns(ids)
         halves = pairs.filter(pl.col("match_id").is_null() != pl.col("same_as").is_null())

@@ -7,11 +7,13 @@ from asyncpg import Connection
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import connected
+from scorer.service.sources import samples
 from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import SourceTable, picked
 
 _PARSED_AT_ONCE_BYTES = 1024**2
+_SAMPLED_CHARACTERS = 10_000
 _TYPES = {
     **dict.fromkeys(("float4", "float8"), pl.Float64),
     **dict.fromkeys(("int2", "int4", "int8"), pl.Int64),
@@ -42,7 +44,10 @@ async def _read(source: Source) -> SourceTable:
         await connection.execute(_SETTINGS)
         name, query = await _query(connection, source)
         columns = (await connection.prepare(query)).get_attributes()
-        plan = checked_plan(name, [column.name for column in columns], source)
+        header = [column.name for column in columns]
+        every = ", ".join(f"c{index}" for index in range(len(columns)))
+        rows = f"({query}\n) AS q ({every})"
+        plan = checked_plan(name, header, await _sample(connection, header, rows), source)
         # Arrays and composites become JSON. Text that holds JSON would become one JSON string.
         nested = {
             pick.position
@@ -52,12 +57,21 @@ async def _read(source: Source) -> SourceTable:
         wanted = ", ".join(
             f"to_jsonb(c{index})" if index in nested else f"c{index}" for index in plan.positions
         )
-        every = ", ".join(f"c{index}" for index in range(len(columns)))
         schema = pl.Schema(
             {str(index): _TYPES.get(columns[index].type.name, pl.String) for index in plan.positions}
         )
-        frame = await _copy(connection, f"SELECT {wanted} FROM ({query}\n) AS q ({every})", schema)
+        frame = await _copy(connection, f"SELECT {wanted} FROM {rows}", schema)
     return SourceTable(name, name, plan, picked(plan, frame, 1))
+
+
+async def _sample(connection: Connection, header: list[str], rows: str) -> samples.Sample:
+    """Only the first rows, as the last would cost a second run of the whole query."""
+    cells = ", ".join(
+        f"left(to_jsonb(c{index}) #>> '{{}}', {_SAMPLED_CHARACTERS})" for index in range(len(header))
+    )
+    schema = pl.Schema({str(index): pl.String for index in range(len(header))})
+    frame = await _copy(connection, f"SELECT {cells} FROM {rows} LIMIT {2 * samples.END_ROWS}", schema)
+    return samples.of_frame(header, frame)
 
 
 async def _copy(connection: Connection, query: str, schema: pl.Schema) -> pl.DataFrame:

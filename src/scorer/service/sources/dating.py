@@ -19,21 +19,32 @@ def needs_time(results: pl.DataFrame) -> pl.Series:
 
 
 def dated_results(results: pl.DataFrame, predictions: pl.DataFrame, now_ms: int) -> pl.DataFrame:
-    """A result with no time takes its predictions' earliest kickoff, else their latest `predicted_at`."""
+    """Date the results that have no time, without making any prediction late that a worker would score.
+
+    A kickoff binds every model, so it is taken only if all state it. A `reported_at` yields to each model's
+    own kickoff, and is no earlier than any prediction.
+    """
     needy = needs_time(results)
     if not needy.any():
         return results
     # A mistyped year must not date a finished match in the future, which would empty every day window.
-    kickoffs = predictions.filter(pl.col("kickoff") <= now_ms + CLOCK_SKEW_MS).select("match_id", *_KICKOFF)
-    earliest = kickoffs.unique().sort(_KICKOFF).unique("match_id", keep="first")
-    latest = predictions.group_by("match_id").agg(pl.col("predicted_at").max())
-    taken = results.select("match_id")
-    for times in (earliest, latest):
-        taken = taken.join(times, on="match_id", how="left", maintain_order="left")
-    takes_kickoff = needy & taken["kickoff"].is_not_null()
+    kickoff = pl.when(pl.col("kickoff") <= now_ms + CLOCK_SKEW_MS).then("kickoff")
+    stated = predictions.select("match_id", "kickoff_is_day", "predicted_at", kickoff=kickoff)
+    end = pl.col("kickoff") + pl.col("kickoff_is_day")  # A day differs from its midnight.
+    times = stated.group_by("match_id").agg(
+        pl.col(_KICKOFF).max(),
+        pl.col("predicted_at").max(),
+        is_agreed=(end.min() == end.max()) & (end.null_count() == 0),
+    )
+    taken = results.select("match_id").join(times, on="match_id", how="left", maintain_order="left")
+    takes_kickoff = needy & taken["is_agreed"].fill_null(False)
+    # Beside a result that has its own `reported_at`, a made-up one would change their ranks.
+    reported = results["match_id"].filter(results["reported_at"].is_not_null())
+    takes_time = needy & ~takes_kickoff & ~results["match_id"].is_in(reported.implode())
+    latest = pl.max_horizontal(taken["kickoff"], taken["predicted_at"])
     return results.with_columns(
         *(pl.when(takes_kickoff).then(taken[name]).otherwise(name) for name in _KICKOFF),
-        reported_at=pl.when(needy & ~takes_kickoff).then(taken["predicted_at"]).otherwise("reported_at"),
+        reported_at=pl.when(takes_time).then(latest).otherwise("reported_at"),
     )
 
 

@@ -14,13 +14,14 @@ lazy import cramjam
 
 from scorer.errors import ScorerError
 from scorer.service.postgres import without_password
+from scorer.service.sources import samples
 from scorer.service.sources.columns import checked_plan
 from scorer.service.sources.delimited import read_delimited
 from scorer.service.sources.json_records import read_json
 from scorer.service.sources.request import Frame, Source
 from scorer.service.sources.table import SourceTable, picked
 from scorer.service.sources.text import as_utf8
-lazy from scorer.service.sources.workbook import read_workbook
+lazy from scorer.service.sources.workbook import check_extent, read_workbook
 
 MAX_EXPANDED_BYTES = 2 * 1024**3
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -28,24 +29,29 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*(\{|\[\s*[{\]])")
 
 
-def read_file(source: Source) -> list[SourceTable]:
+type Pipes = dict[str, bytes]  # What can be read only once, kept so that a proposed command can be tried.
+
+
+def read_file(source: Source, pipes: Pipes) -> list[SourceTable]:
     if isinstance(source.location, Frame):
         return [_read_frame(source.location.name, source.location.name, source.location.frame.lazy(), source)]
-    return _read(*read_bytes(source.location), source)
-
-
-def read_bytes(location: str) -> tuple[str, bytes]:
-    """Return a file's name, as messages show it, and its content."""
-    if location == "-":
-        return "stdin", sys.stdin.buffer.read()
     # A name that is not UTF-8 could be neither shown nor used for a model.
-    name = location.encode(errors="replace").decode()
+    name = "stdin" if source.location == "-" else source.location.encode(errors="replace").decode()
     if re.match(r"[\w+]+://", name):
         raise ScorerError(f"{name.partition('//')[0]}// is no source. Give a file or a postgresql:// URL.")
     try:
-        return name, Path(location).read_bytes()
+        data = _content(source.location, pipes)
     except OSError as error:
         raise ScorerError(f"{without_password(name)} can't be read: {error.strerror}.") from None
+    return _read(name, data, source)
+
+
+def _content(location: str, pipes: Pipes) -> bytes:
+    if location != "-" and Path(location).is_file():
+        return Path(location).read_bytes()
+    if location not in pipes:
+        pipes[location] = sys.stdin.buffer.read() if location == "-" else Path(location).read_bytes()
+    return pipes[location]
 
 
 def _read(name: str, data: bytes, source: Source) -> list[SourceTable]:
@@ -90,7 +96,12 @@ def _read_parquet(name: str, stem: str, data: bytes, source: Source) -> SourceTa
 
 
 def _read_frame(name: str, stem: str, rows: pl.LazyFrame, source: Source) -> SourceTable:
-    plan = checked_plan(name, rows.collect_schema().names(), source)
+    header = rows.collect_schema().names()
+    height = rows.select(pl.len()).collect().item()
+    ends = pl.concat(
+        [rows.head(samples.END_ROWS), rows.slice(max(samples.END_ROWS, height - samples.END_ROWS))]
+    )
+    plan = checked_plan(name, header, samples.of_frame(header, ends.collect()), source)
     frame = rows.select(pl.nth(position).alias(str(position)) for position in plan.positions).collect()
     return SourceTable(name, stem, plan, picked(plan, frame, 1))
 
@@ -116,6 +127,8 @@ def _unzipped(name: str, data: bytes) -> dict[str, bytes]:
         if sum(member.file_size for member in archive.infolist()) > MAX_EXPANDED_BYTES:
             raise _too_large(name)
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            for member in filter(re.compile(r"(?i)worksheets/[^/]*\.xml$").search, archive.namelist()):
+                check_extent(name, archive.read(member))
             return {name: data}
         wanted = [member for member in archive.namelist() if not re.search(r"/$|(^|/)\.", member)]
         if not wanted:

@@ -1,25 +1,28 @@
 """Reading all the sources of a request as one history."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, starmap
+from functools import partial
 
 import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.scoring.settlement.actions import Action
-from scorer.service.sources import column_notes, dating, notes
+from scorer.service.sources import checks, column_notes, notes
 from scorer.service.sources.aliases import read_aliases
-from scorer.service.sources.columns import find_column, no_forecast
 from scorer.service.sources.counts import RowCounts, count_rows
-from scorer.service.sources.files import read_file
-from scorer.service.sources.layouts import PRICES
+from scorer.service.sources.dates import AmbiguousDateError
+from scorer.service.sources.doubts import DoubtError, UnclearSourceError
+from scorer.service.sources.files import Pipes, read_file
+from scorer.service.sources.joining import JoinedFixture
+from scorer.service.sources.merging import Merged
 from scorer.service.sources.notes import Note
-from scorer.service.sources.request import Source, SourceRequest, is_database
-from scorer.service.sources.rows import read_rows
-from scorer.service.sources.spelling import AmbiguousDateError
+from scorer.service.sources.request import SourceRequest, is_database
+from scorer.service.sources.rows import SourceEvents, read_rows
 from scorer.service.sources.table import SourceTable
 lazy from scorer.service.sources.database import read_database
+
+_MOST_DOUBTS = 8
 
 
 @dataclass(frozen=True)
@@ -38,108 +41,117 @@ class History:
     prices: pl.DataFrame  # bookmaker, match_id and the three odds, of bookmakers that are not models.
     aliases: dict[str, str]
     actions: list[Action]  # Those of an export.
+    joined_by_teams: list[JoinedFixture]
 
 
 def read_history(request: SourceRequest, now_ms: int, needs_forecasts: bool = True) -> History:
-    read = [(source, table) for source in request.each_source() for table in _read(source)]
-    names: list[str] = []
-    for number, (_, table) in enumerate(read, 1):  # One file may be given as predictions and as results.
-        names.append(f"{table.name} (source {number})" if table.name in names else table.name)
-    read = [(source, replace(table, name=name)) for (source, table), name in zip(read, names, strict=True)]
-    tables = [table for _, table in read]
-    _check_maps(request, read)
-    if needs_forecasts and not any(table.plan.has_forecast for table in tables):
-        raise ScorerError(f"{tables[0].name} {no_forecast(tables[0].plan)}")
+    read = partial(_read_history, pipes={}, now_ms=now_ms, needs_forecasts=needs_forecasts)
+    try:
+        return read(request)
+    except DoubtError as doubt:
+        raise _refusal(doubt, request, read) from None
+
+
+def _refusal(
+    doubt: DoubtError, request: SourceRequest, read: Callable[[SourceRequest], History]
+) -> ScorerError:
+    """Answer each doubt in the likeliest way, and offer the answers only if they then read the sources."""
+    causes: list[str] = []
+    while str(doubt) not in causes and len(causes) < _MOST_DOUBTS:
+        causes.append(str(doubt))
+        request = doubt.answered(request)
+        try:
+            history = read(request)
+        except DoubtError as another:
+            doubt = another
+        except ScorerError as error:
+            return ScorerError(f"{causes[0]} With the likeliest answer to that: {error}")
+        else:
+            if history.rejects.height < history.predictions.height + history.results.height:
+                return UnclearSourceError("\n".join(causes), request)
+    return ScorerError(causes[0])
+
+
+def _read_history(request: SourceRequest, pipes: Pipes, now_ms: int, needs_forecasts: bool) -> History:
+    tables = _tables(request, pipes)
+    checks.check_tables(request, tables, needs_forecasts)
+    aliases = read_aliases(request.aliases, pipes) if request.aliases else {}
     # An audit with no result and no period places nothing in time, so it need not stop for a date.
     dates_matter = any(
         (not needs_forecasts, request.since, request.until, *(table.plan.has_result for table in tables))
     )
-    parts, date_notes = [], list[Note]()
-    for partition, (source, table) in enumerate(read):
-        try:
-            parts.append(read_rows(table, partition, source.results_only, request.date_order, now_ms))
-        except AmbiguousDateError as error:
-            if dates_matter:
-                raise
-            date_notes.append(
-                Note("info", str(error), "Day first was taken, as no result depends on it yet.")
-            )
-            parts.append(read_rows(table, partition, source.results_only, "dmy", now_ms))
-    predictions = pl.concat(part.predictions for part in parts)
-    as_written = pl.concat(part.results for part in parts)
-    results = dating.dated_results(as_written, predictions, now_ms)
-    rejects = pl.concat(part.rejects for part in parts)
-    without_outcome = pl.concat(part.settled_without_outcome for part in parts)
-    result_rows = pl.concat(part.result_rows for part in parts)
-    if request.since or request.until:
-        times = dating.match_times(results, predictions)
-        kept = times.filter(dating.in_period(pl.col("time"), request.since, request.until))["match_id"]
-        date_notes += notes.about_period(times["time"], kept.len())
-        predictions, as_written, results, without_outcome, result_rows = (
-            frame.filter(pl.col("match_id").is_in(kept.implode()))
-            for frame in (predictions, as_written, results, without_outcome, result_rows)
-        )
-        # A bad row that can't be dated may belong to the period, so it still counts.
-        rejects = rejects.join(times, on="match_id", how="left", maintain_order="left").filter(
-            dating.in_period(pl.coalesce("time", "kickoff"), request.since, request.until).fill_null(True)
-        )
+    parts = [
+        _events(table, partition, request, now_ms, dates_matter) for partition, table in enumerate(tables)
+    ]
+    names = [table.name for table in tables]
+    merged = Merged(tables, parts)
+    joins = merged.join_by_teams({*aliases, *aliases.values()})
+    merged.let_results_decide(aliases)
+    listed = merged.listed_matches()
+    merged.date_results(now_ms)
+    merged.keep_period(request.since, request.until)
+    predictions, results, rejects = merged.predictions, merged.results, merged.rejects
     hits = [part.stored_hits for part in parts if part.stored_hits is not None]
-    listed = [part.results for part, table in zip(parts, tables, strict=True) if not table.plan.has_forecast]
     return History(
-        predictions,
-        results,
-        rejects.select("source", "line", "kind", "reason", "detail", "match_id", "model"),
-        rejects.select("kind", "match_id", "record"),
-        {
-            name: {field: pick.path.strip() for field, pick in table.plan.picks.items()}
-            for name, table in zip(names, tables, strict=True)
+        predictions=predictions,
+        results=results,
+        rejects=rejects.select("source", "line", "kind", "reason", "detail", "match_id", "model"),
+        rejected_records=rejects.select("kind", "match_id", "record"),
+        columns={
+            table.name: {name: pick.path.strip() for name, pick in table.plan.picks.items()}
+            for table in tables
         },
-        [
-            *column_notes.about_models(tables, predictions),
-            *column_notes.about_joining(tables),
-            *chain.from_iterable(starmap(column_notes.about_unread, read)),
-            *chain.from_iterable(starmap(column_notes.about_empty_paths, read)),
-            *chain.from_iterable(map(column_notes.about_class_numbers, tables if rejects.height else ())),
-            *chain.from_iterable(map(column_notes.about_rounded_ids, tables)),
+        notes=[
+            *column_notes.about_columns(tables, predictions),
+            *checks.about_joining(tables),
+            *(note for part in parts for note in part.notes),
+            *merged.notes,
             *notes.about_1970(predictions, results),
-            *notes.about_conflicts(names, as_written),
-            *notes.about_missing_outcomes(names, without_outcome),
+            *notes.about_conflicts(names, merged.written_results),
+            *notes.about_shootouts(names, results),
+            *notes.about_missing_outcomes(names, merged.settled_without_outcome),
             *notes.about_undated(results),
-            *date_notes,
         ],
-        pl.concat(hits) if hits else None,
-        pl.concat(listed)["match_id"].unique() if listed else None,
-        {
-            name: count_rows(
-                part.row_count,
-                predictions["offset"].filter(predictions["partition"] == partition),
-                result_rows.filter(partition=partition)["offset"],
-                rejects.filter(source=name)["line"],
-            )
-            for partition, (name, part) in enumerate(zip(names, parts, strict=True))
-        },
-        PRICES.to_frame(),
-        read_aliases(request.aliases) if request.aliases else {},
-        [],
+        stored_hits=pl.concat(hits) if hits else None,
+        listed_matches=listed,
+        row_counts=_row_counts(names, parts, merged),
+        prices=merged.prices.unique(["bookmaker", "match_id"], keep="last", maintain_order=True),
+        aliases=aliases,
+        actions=[action for table in tables for action in table.actions],
+        joined_by_teams=joins.listing(),
     )
 
 
-def _read(source: Source) -> list[SourceTable]:
-    if not is_database(source.location):
-        return read_file(source)
+def _tables(request: SourceRequest, pipes: Pipes) -> list[SourceTable]:
+    """Give each table a name of its own: one file may be given as predictions and as results."""
+    tables: dict[str, SourceTable] = {}
+    for source in request.each_source():
+        for table in [read_database(source)] if is_database(source.location) else read_file(source, pipes):
+            name = f"{table.name} (source {len(tables) + 1})" if table.name in tables else table.name
+            tables[name] = replace(table, name=name)
+    return list(tables.values())
 
-    return [read_database(source)]
+
+def _events(
+    table: SourceTable, partition: int, request: SourceRequest, now_ms: int, dates_matter: bool
+) -> SourceEvents:
+    try:
+        return read_rows(table, partition, request, now_ms)
+    except AmbiguousDateError as error:
+        if dates_matter:
+            raise
+        events = read_rows(table, partition, replace(request, date_order="dmy"), now_ms)
+        events.notes.append(Note("info", str(error), "Day first was taken, as no result depends on it yet."))
+        return events
 
 
-def _check_maps(request: SourceRequest, read: Sequence[tuple[Source, SourceTable]]) -> None:
-    """A mapped column may be missing from some sources, but one that is in none is a mistake."""
-    for flag, field_map in (("--map", request.field_map), ("--results-map", request.results_map)):
-        tables = [table for source, table in read if source.results_only or flag == "--map"]
-        for name, path in field_map.items():
-            if path and not any(find_column(table.plan.header, path) for table in tables):
-                found = (
-                    f"{tables[0].name} has no such column. {tables[0].plan.listing()}"
-                    if tables
-                    else "no --results."
-                )
-                raise ScorerError(f"{flag} {name}={path}: {found}")
+def _row_counts(names: Sequence[str], parts: Sequence[SourceEvents], merged: Merged) -> dict[str, RowCounts]:
+    return {
+        name: count_rows(
+            part.row_count,
+            merged.predictions["offset"].filter(merged.predictions["partition"] == partition),
+            merged.result_rows.filter(partition=partition)["offset"],
+            merged.rejects.filter(source=name)["line"],
+        )
+        for partition, (name, part) in enumerate(zip(names, parts, strict=True))
+    }

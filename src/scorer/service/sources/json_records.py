@@ -1,105 +1,153 @@
 """JSON Lines, and JSON documents that hold objects. Each record is decoded as a worker decodes it."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 
+import msgspec
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring.events import decode, fields, values
-from scorer.service.sources.columns import checked_plan, plan_columns, problem_with
-from scorer.service.sources.layouts import KNOWN_FIELDS
+from scorer.scoring.events import fields, values
+from scorer.scoring.events.columns import read_fields
+from scorer.scoring.events.formats import debezium
+from scorer.scoring.events.paths import Row
+from scorer.scoring.events.records import Problems, parse_records, parse_with_keys
+from scorer.scoring.events.splitting import split_records
+from scorer.scoring.settlement.actions import Action
+from scorer.service.sources import samples
+from scorer.service.sources.columns import (
+    ALIAS_FIELDS,
+    PREDICTION_FIELDS,
+    Pick,
+    Plan,
+    checked,
+    guessed_plan,
+    plan_by_names,
+)
+from scorer.service.sources.json_documents import rows_within
+from scorer.service.sources.notes import Note
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import UNREADABLE, SourceTable
+from scorer.service.wording import counted
 
-_DOCUMENT = re.compile(rb"\s*(\[\s*[{\]]|\{\s*\n\s*\")")
 _CHUNK_RECORDS = 1000  # Parsed objects are large, and quickest to read while still in the processor's cache.
-_MOST_KEYS = 10_000  # Past this, keys are data, and only our own names are looked for.
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_ACTION_KEY = "scorer_action"
+_EVENT_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"])))
+_MOST_EMPTY_LINES, _SHORTEST_RECORD = 1_000_000, len('{"match_id":1}\n')
+_MOST_WRAPPERS = 1000
 
 
 def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
-    records = _split_document(name, data) if _DOCUMENT.match(data) else data.splitlines()
-    if len(records) == 1:
-        records = _unwrapped(records[0], source)
-    keys: set[str] = set()
-    paths: dict[str, str] = {}
-    frames: list[pl.DataFrame] = []
-    unreadable: list[tuple[int, str, str, str]] = []
-    start = 0
-    while some := records[start : start + _CHUNK_RECORDS]:
-        problems: decode.Problems = {}
-        rows = decode.parse_records(some, problems)
-        new_keys = set().union(*rows) - keys
-        if len(keys) > _MOST_KEYS:
-            new_keys &= {*KNOWN_FIELDS, *fields.ALIASES}
-        if new_keys:
-            keys |= new_keys
-            earlier, picks = paths, plan_columns(sorted(keys), source).picks
-            paths = {field: pick.path for field, pick in picks.items()}
-            if not earlier.items() <= paths.items():  # A new key changes what an earlier one means.
-                start, frames, unreadable = 0, [], []
-                continue
-        columns = [
-            column
-            for column in decode.read_fields(list(paths), rows, some, paths, problems)
-            if column.count()
-        ]
-        frame = pl.DataFrame(
-            [*columns, pl.int_range(start + 1, start + len(some) + 1, eager=True).alias("offset")]
+    lines, records = _split(name, data, source)
+    sampled = [row for row in parse_records(samples.ends(records), {}) if row and _ACTION_KEY not in row]
+    origins = {origin for row in sampled if (origin := getattr(row, "origin", None))}
+    plan = _plan(name, sampled, bool(origins), source)
+    paths = _paths(plan, sampled)
+    frames, unreadable, actions, deletes = [], [], list[Action](), 0
+    for start in range(0, len(records), _CHUNK_RECORDS):
+        some, numbers = records[start : start + _CHUNK_RECORDS], lines[start : start + _CHUNK_RECORDS]
+        problems: Problems = {}
+        rows, keys = parse_with_keys(some, problems, None)
+        acting = (
+            [index for index, row in enumerate(rows) if _ACTION_KEY in row] if _ACTION_KEY in keys else []
         )
-        frames.append(frame.filter(~pl.int_range(pl.len()).is_in(list(problems))) if problems else frame)
+        actions += [_action(name, numbers[index], rows[index]) for index in acting]
+        columns = read_fields(list(paths), rows, some, paths, problems, keys)
+        frame = pl.DataFrame(
+            [*(each for each in columns if each.count()), pl.Series("offset", numbers, pl.Int64)]
+        )
+        no_events = [*problems, *acting]
+        frames.append(frame.remove(pl.int_range(pl.len()).is_in(no_events)) if no_events else frame)
+        bad = {index: why for index, why in problems.items() if why[0] != debezium.DELETE}
+        deletes += len(problems) - len(bad)
         unreadable += [
-            (start + index + 1, *why, some[index].decode(errors="replace"))
-            for index, why in problems.items()
-            if some[index].strip()
+            (numbers[index], *why, some[index].decode(errors="replace")) for index, why in bad.items()
         ]
-        start += len(some)
-    if not keys:
-        cause = f", line {unreadable[0][0]:,}: {unreadable[0][2]}" if unreadable else " has no records."
+    cells = _joined(frames)
+    if cells.is_empty() and not actions and (not sampled or deletes):
+        cause = (
+            f" is not valid JSON: line {unreadable[0][0]:,}: {unreadable[0][2]}"
+            if unreadable
+            else " has no records."
+        )
         raise ScorerError(name + cause)
-    # Nested paths are named so that messages can list and suggest them.
-    nested = {path for row in decode.parse_records(records[:20], {}) for path in _paths(row)} - keys
-    plan = checked_plan(name, [*sorted(keys), *sorted(nested)], source)
+    plan = _with_found(plan, cells)
+    if deletes:
+        text = f"{name} has {counted(deletes, 'delete')}, which changed no score."
+        plan = replace(
+            plan, notes=[*plan.notes, Note("info", text, "To void a match, send its status as void.")]
+        )
+    absent = [pl.lit(None, pl.String).alias(each) for each in plan.picks if each not in cells.columns]
     return SourceTable(
         name,
         stem,
-        plan,
-        _joined(frames, paths),
+        plan if actions else checked(name, plan),
+        cells.with_columns(absent),
         pl.DataFrame(unreadable, UNREADABLE, orient="row"),
         is_json=True,
+        origin=min(origins, default=None),
+        actions=actions,
     )
 
 
-def _unwrapped(record: bytes, source: Source) -> list[bytes]:
-    """Return the rows of a lone object that is a whole table, as APIs and pandas write them."""
+def _split(name: str, data: bytes, source: Source) -> tuple[Sequence[int], list[bytes]]:
+    data = data.rstrip() if data.endswith((b"\n\n", b"\n\r\n")) else data
+    if data.count(b"\n") > _MOST_EMPTY_LINES + len(data) // _SHORTEST_RECORD * 2:
+        raise ScorerError(f"{name} has over {_MOST_EMPTY_LINES:,} empty lines. Remove them.")
+    lines, records = split_records(data)
+    if len(records) <= _MOST_WRAPPERS and (within := rows_within(records, source)):
+        return range(1, len(within) + 1), within
+    return lines, records
+
+
+def _plan(name: str, sampled: list[Row], is_translated: bool, source: Source) -> Plan:
+    keys = {key for row in sampled for key in row}
+    every_mapped = (path for paths in source.field_map.values() for path in paths)
+    mapped = [path for path in every_mapped if path.partition(".")[0] in keys]
+    if is_translated:  # A feed's fixture or a database's change has our names, and its own mean nothing more.
+        return plan_by_names([*(each for each in _EVENT_FIELDS if each in keys), *mapped], source)
+    sample = samples.of_records(sampled, mapped)
+    return guessed_plan(name, list(sample), sample, source)
+
+
+def _paths(plan: Plan, sampled: list[Row]) -> dict[str, tuple[str, ...]]:
+    """Return each field's paths. Our own names count even in records that were not sampled."""
+    source = plan.source
+    if source.holds_aliases:
+        return {name: (plan.picks[name].path,) for name in ALIAS_FIELDS if plan.has(name)}
+    seen = {key for row in sampled for key, value in row.items() if value is not None}
+    unseen = (name for name in _EVENT_FIELDS if name not in seen or name in ("match_id", "model"))
+    paths: dict[str, tuple[str, ...]] = {
+        name: () for name in unseen if not (source.results_only and name in PREDICTION_FIELDS)
+    }
+    paths |= {name: (pick.path,) if pick.path != name else () for name, pick in plan.picks.items()}
+    return paths | {
+        name: mapped
+        for name, mapped in source.field_map.items()
+        if name in paths and ("" in mapped or name not in plan.picks or len(mapped) > 1)
+    }
+
+
+def _with_found(plan: Plan, cells: pl.DataFrame) -> Plan:
+    """Add the fields that only records outside the sample had, or that the decoder found by itself."""
+    found = [name for name in cells.columns if name != "offset" and not plan.has(name)]
+    paths = [plan.source.field_map.get(name, (name,))[0] for name in found]
+    picks = {name: Pick(len(plan.header) + index, (), paths[index]) for index, name in enumerate(found)}
+    return replace(plan, header=[*plan.header, *paths], picks=plan.picks | picks)
+
+
+def _action(name: str, line: int, row: Row) -> Action:
     try:
-        document = json.loads(record)
-    except ValueError, RecursionError:
-        return [record]
-    if not document or not isinstance(document, dict):
-        return [record]
-    members = document.values()
-    if all(isinstance(column, dict) and column and "".join(column).isdecimal() for column in members):
-        rows = [{name: column.get(row) for name, column in document.items()} for row in next(iter(members))]
-        return [json.dumps(row).encode() for row in rows]
-    lists = [each for each in members if isinstance(each, list) and each and isinstance(each[0], dict)]
-    if len(lists) == 1 and problem_with(plan_columns(list(document), source), source):
-        return [json.dumps(row).encode() for row in lists[0]]
-    return [record]
+        action: Action = msgspec.convert(row[_ACTION_KEY], Action)
+    except msgspec.ValidationError as error:
+        raise ScorerError(
+            f"{name}, line {line:,}: {_ACTION_KEY} can't be read: {error}. Export it again."
+        ) from None
+    return action
 
 
-def _paths(node: dict[str, object], prefix: str = "", depth: int = 3) -> Iterator[str]:
-    for key, value in node.items():
-        if isinstance(value, dict) and depth:
-            yield from _paths(value, f"{prefix}{key}.", depth - 1)
-        else:
-            yield prefix + key
-
-
-def _joined(frames: list[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:
-    """A field may be all numbers in one chunk and text in another, or have no value at all."""
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """A field may be all numbers in one chunk and text in another."""
     text = {column.name for frame in frames for column in frame if column.dtype == pl.String}
     alike = (
         frame.with_columns(
@@ -107,26 +155,4 @@ def _joined(frames: list[pl.DataFrame], names: Iterable[str]) -> pl.DataFrame:
         )
         for frame in frames
     )
-    cells = pl.concat(alike, how="diagonal", rechunk=True)
-    return cells.with_columns(
-        pl.lit(None, pl.String).alias(name) for name in names if name not in cells.columns
-    )
-
-
-def _split_document(name: str, data: bytes) -> list[bytes]:
-    """Cut an array, or a run of indented objects, into records that are spelled as they were."""
-    text = data.decode(errors="surrogateescape").rstrip()
-    is_array = text.lstrip().startswith("[")
-    position = text.index("[") + 1 if is_array else 0
-    decoder = json.JSONDecoder(parse_int=str)
-    records: list[bytes] = []
-    try:
-        while True:
-            between = _BETWEEN_VALUES.match(text, position)
-            start = between.end() if between else position
-            if text[start : start + 2] == ("]" if is_array else ""):
-                return records
-            _, position = decoder.raw_decode(text, start)
-            records.append(text[start:position].encode(errors="surrogateescape"))
-    except (ValueError, RecursionError) as error:
-        raise ScorerError(f"{name} is not valid JSON: {error}.") from None
+    return pl.concat([pl.DataFrame(schema={"offset": pl.Int64}), *alike], how="diagonal", rechunk=True)

@@ -5,24 +5,23 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-import polars as pl
-
-from scorer.scoring.events import fields, values
-from scorer.scoring.events.validate import usable_odds
+from scorer.scoring.events import fields
 from scorer.service.sources.request import DateOrder
 
-TABLE_FIELDS = ("settled", "hit")  # A table may have these, though no event does.
+TIP = ("predicted_home_goals", "predicted_away_goals")
+# `time` is kickoff's time of day, and `fixture` both teams in one cell. Their names alone prove too little.
+_GUESSED_ONLY = ("time", "fixture", *TIP)
+TABLE_FIELDS = ("settled", "hit", *_GUESSED_ONLY)  # A table may have these, though no event does.
 KNOWN_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"], *TABLE_FIELDS)))
-PRICES = pl.Schema({"bookmaker": pl.String, "match_id": pl.String, **dict.fromkeys(fields.ODDS, pl.Float64)})
-_FORECASTS = {"label", "p_home"}
 
 Header = Mapping[str, str]  # Each column's folded name, to its name as written.
 
 
 class Layout(NamedTuple):
     find: Callable[[Header], dict[str, str] | None]  # Gives each field's column, or None for another layout.
-    reshape: Callable[[pl.DataFrame], pl.DataFrame] | None = None  # For rows that hold several predictions.
     date_order: DateOrder | None = None
+    timezone: str | None = None  # Of its `time` column.
+    is_closed: bool = False  # Its other columns are known to hold nothing of ours.
 
 
 @lru_cache(maxsize=1024)
@@ -32,7 +31,7 @@ def fold(name: str) -> str:
 
 
 def is_bookmakers(name: str) -> bool:
-    """Tell a field such as `odds_home of B365`, which is part of one bookmaker's forecast."""
+    """Tell a field such as `odds_home of B365`, which is one of a bookmaker's three prices."""
     return " of " in name
 
 
@@ -44,7 +43,7 @@ def _first_found(header: Header, candidates: Mapping[str, str]) -> dict[str, str
 
 
 def _find_own_names(header: Header) -> dict[str, str]:
-    candidates = {name: fold(name) for name in KNOWN_FIELDS}
+    candidates = {name: fold(name) for name in KNOWN_FIELDS if name not in _GUESSED_ONLY}
     aliases = {**fields.ALIASES, "match_date": "kickoff", "date": "kickoff", "league": "competition"}
     if "draw" not in header:  # Beside a draw column, home and away hold numbers.
         aliases |= {"home": "home_team", "away": "away_team"}
@@ -70,9 +69,7 @@ def _find_football_data(header: Header) -> dict[str, str] | None:
     has_marks = {"div", "ftr", "fthg"} & header.keys() or {"hg", "ag", "res"} <= header.keys()
     if not has_marks or not {"kickoff", *teams} <= found.keys():
         return None
-    own = _find_own_names(header)
-    if _FORECASTS & own.keys():  # Someone has added forecasts to the file, and wants those scored.
-        return found | own
+    found |= _find_own_names(header)
     for prefix in (word[:-1] for word in header if len(word) > 1 and word.endswith("h")):
         if all(prefix + side in header for side in "da"):
             bookmaker = header[prefix + "h"].strip()[:-1]
@@ -81,43 +78,9 @@ def _find_football_data(header: Header) -> dict[str, str] | None:
     return found
 
 
-def _reshape_football_data(cells: pl.DataFrame) -> pl.DataFrame:
-    """Give each bookmaker's usable odds a row as its forecast, and each played match a row as its result."""
-    if "time" in cells.columns:
-        clock = pl.col("time").cast(pl.String).str.extract(r"(\d?\d:\d\d)")
-        kickoff = pl.col("kickoff").cast(pl.String)
-        local = (kickoff.str.head(10) + " " + clock).str.to_datetime("%Y-%m-%d %H:%M", strict=False)
-        uk_time = local.dt.replace_time_zone("Europe/London", ambiguous="earliest", non_existent="null")
-        cells = cells.with_columns(kickoff=pl.coalesce(uk_time.dt.to_string("%Y-%m-%dT%H:%M:%S%:z"), kickoff))
-    if {"country", "competition"} <= set(cells.columns):  # Several countries have a Super League.
-        names = (values.as_text(cells[name]) for name in ("country", "competition"))
-        cells = cells.with_columns(competition=pl.concat_str(names, separator=" ", ignore_nulls=True))
-    if _FORECASTS & set(cells.columns):
-        return cells
-    matches = cells.select(name for name in cells.columns if name in (*KNOWN_FIELDS, "offset"))
-    result = [name for name in ("outcome", *fields.GOALS) if name in cells.columns]
-    rows = [
-        matches.filter(
-            pl.any_horizontal(False, *(values.as_text(cells[name]).is_not_null() for name in result))
-        )
-    ]
-    for bookmaker in (
-        name.partition(" of ")[2] for name in cells.columns if name.startswith("odds_home of ")
-    ):
-        odds = pl.DataFrame({name: values.as_number(cells[f"{name} of {bookmaker}"]) for name in fields.ODDS})
-        inverses = [1 / odds[name] for name in fields.ODDS]
-        total = inverses[0] + inverses[1] + inverses[2]
-        forecast = {
-            name: inverse / total for name, inverse in zip(fields.PROBABILITIES, inverses, strict=True)
-        }
-        priced = matches.drop(result).with_columns(model=pl.lit(bookmaker), **forecast)
-        rows.append(priced.filter(odds.select(usable_odds(*map(pl.col, fields.ODDS))).to_series()))
-    return pl.concat(rows, how="diagonal")
-
-
 # The first that recognises a header reads it.
 LAYOUTS = (
-    Layout(_find_fivethirtyeight),
-    Layout(_find_football_data, _reshape_football_data, date_order="dmy"),
+    Layout(_find_fivethirtyeight, is_closed=True),
+    Layout(_find_football_data, date_order="dmy", timezone="Europe/London"),
     Layout(_find_own_names),
 )

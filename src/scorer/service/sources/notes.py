@@ -10,6 +10,7 @@ from scorer.service.sources.dating import needs_time
 from scorer.service.wording import counted
 
 _MOST_LISTED = 10
+_WIDEST_OFFSET_MS = 14 * 3_600_000
 
 
 class Note(NamedTuple):
@@ -39,7 +40,8 @@ def about_conflicts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Not
         "warning",
         f"Rows disagree on the outcome of {counted(torn.len(), 'match', 'matches')}: "
         f"{'; '.join(listed)}{more}.",
-        "The later row was taken. Correct the wrong rows, or add a revision column.",
+        "The later row was taken, unless it only repeats an earlier JSON event or source. "
+        "Correct the wrong rows, or add a revision column.",
     )
 
 
@@ -89,4 +91,57 @@ def about_period(times: pl.Series, kept: int) -> Iterator[Note]:
             "warning",
             f"No match is in the period: they run from {days.min()!s} to {days.max()!s}.",
             "Change --since or --until.",
+        )
+
+
+def about_shootouts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Note]:
+    """A match that needed extra time was level after 90 minutes, unless it is a second leg."""
+    longer = results.filter(pl.col("status") > fields.FINISHED)
+    won = longer.filter(pl.col("outcome") != fields.DRAW)
+    if won.height > longer.height / 2:
+        source, line = won.select("partition", "offset").row(0)
+        yield Note(
+            "warning",
+            f"The outcome is a win in {won.height:,} of {counted(longer.height, 'match', 'matches')} that went to "
+            f"extra time or penalties, the first at {names[source]}:{line}. It seems to hold who went through.",
+            "Give outcome as it stood after 90 minutes, which is a draw unless the match was a second leg.",
+        )
+
+
+def about_local_kickoffs(name: str, cells: pl.DataFrame, predictions: pl.DataFrame) -> Iterator[Note]:
+    """Forecasts stamped with an offset, close to kickoffs that have none, may be late or not."""
+    first = cells.select(each for each in ("predicted_at", "kickoff") if each in cells.columns).head(
+        _MOST_LISTED
+    )
+    has_offset = [column.cast(pl.String).str.contains(r":[0-9.]+(Z|[+-][0-9:]+)$").any() for column in first]
+    if has_offset != [True, False] or first["kickoff"].dtype.is_numeric():
+        return
+    gap = (pl.col("kickoff") - pl.col("predicted_at")).abs()
+    if close := predictions.filter(gap < _WIDEST_OFFSET_MS, ~pl.col("kickoff_is_day")).height:
+        yield Note(
+            "warning",
+            f"The kickoffs of {name} have no offset and were read as UTC. In another zone, "
+            f"{counted(close, 'prediction')} could fall on the other side of kickoff.",
+            "Name their zone with --timezone, which may be UTC.",
+        )
+
+
+def about_overruled(
+    names: Sequence[str], overruled: pl.DataFrame, deciding: pl.DataFrame, still_counted: int
+) -> Iterator[Note]:
+    """Tell of the outcomes beside forecasts that no row of `--results` bears out."""
+    wrong = overruled.drop_nulls("outcome").join(
+        deciding, on=["match_id", "outcome"], how="anti", maintain_order="left"
+    )
+    if wrong.height:
+        matches = wrong.unique("match_id", maintain_order=True).select("match_id", "partition", "offset")
+        examples = [f"{match} at {names[source]}:{line}" for match, source, line in matches.head(3).rows()]
+        others = (
+            f" {counted(still_counted, 'result')} that it does not name still count." if still_counted else ""
+        )
+        yield Note(
+            "warning",
+            f"--results overruled the outcome beside the forecasts of {counted(matches.height, 'match', 'matches')}, "
+            f"such as {', '.join(examples)}.{others}",
+            "If those columns hold predicted scores, make sure that --results names every match.",
         )

@@ -1,7 +1,6 @@
 """What to read, and how."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
@@ -11,9 +10,11 @@ import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.scoring.events import fields
+from scorer.scoring.events.paths import FieldMap
 from scorer.service.postgres import is_postgres
 
 DateOrder = Literal["dmy", "mdy"]
+type GivenMap = Mapping[str, str | Sequence[str]]  # Each field's column, or several to try in turn.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,17 @@ class Source:
     """One path, `-`, Postgres URL or frame, with the options that apply to it."""
 
     location: Location = field(repr=False)  # A URL may hold a password.
-    results_only: bool
-    field_map: Mapping[str, str]
-    table: str | None
-    query: str | None
-    encoding: str | None
+    results_only: bool = False
+    field_map: FieldMap = field(default_factory=dict)
+    table: str | None = None
+    query: str | None = None
+    encoding: str | None = None
+    class_order: tuple[str, ...] | None = None
     holds_aliases: bool = False
+
+    def mapping(self, paths: Mapping[str, str]) -> dict[str, Mapping[str, str]]:
+        """Return these paths as the option of a request that gives them to this source."""
+        return {"results_map" if self.results_only else "field_map": paths}
 
     def flag(self, name: str) -> str:
         return f"--results-{name}" if self.results_only else f"--{name}"
@@ -51,8 +57,8 @@ class Source:
 class SourceRequest:
     sources: tuple[Location, ...] = field(repr=False)
     results: tuple[Location, ...] = field(default=(), repr=False)
-    field_map: Mapping[str, str] = field(default_factory=dict)
-    results_map: Mapping[str, str] = field(default_factory=dict)
+    field_map: GivenMap = field(default_factory=dict)
+    results_map: GivenMap = field(default_factory=dict)
     table: str | None = None
     query: str | None = None
     results_table: str | None = None
@@ -81,12 +87,14 @@ class SourceRequest:
         if self.timezone is not None:
             _check_timezone(self.timezone)
         if self.class_order is not None:
-            read_class_order(self.class_order)
+            fields.read_class_order(self.class_order)
 
     def each_source(self) -> Iterator[Source]:
         """Yield the sources in order of place, so that a later one corrects an earlier one."""
+        order = fields.read_class_order(self.class_order) if self.class_order else None
+        field_map, results_map = paths_of(self.field_map), paths_of({**self.field_map, **self.results_map})
         for location in self.sources:
-            yield Source(location, False, self.field_map, self.table, self.query, self.encoding)
+            yield Source(location, False, field_map, self.table, self.query, self.encoding, order)
         results = self.results
         table, query = self.results_table, self.results_query
         if not any(map(is_database, self.sources)) and not (table or query):
@@ -94,18 +102,11 @@ class SourceRequest:
         elif (table or query) and not any(map(is_database, results)):
             results += tuple(filter(is_database, self.sources))
         for location in results:
-            yield Source(location, True, {**self.field_map, **self.results_map}, table, query, self.encoding)
+            yield Source(location, True, results_map, table, query, self.encoding, order)
 
 
-def read_class_order(text: str) -> list[str]:
-    """Return the three outcomes, in the order of their class numbers."""
-    words = re.findall(r"\w+", text)
-    outcomes = [fields.read_outcome(word) for word in (words[0] if len(words) == 1 else words)]
-    if len(outcomes) != 3 or set(outcomes) != {0, 1, 2}:
-        raise ScorerError(
-            f"--class-order {text}: expected the three outcomes from the lowest number up, such as away,draw,home."
-        )
-    return [fields.OUTCOMES[outcome] for outcome in outcomes if outcome is not None]
+def paths_of(field_map: GivenMap) -> FieldMap:
+    return {name: (paths,) if isinstance(paths, str) else tuple(paths) for name, paths in field_map.items()}
 
 
 def _check_timezone(name: str) -> None:

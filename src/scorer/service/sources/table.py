@@ -1,11 +1,13 @@
 """What every reader returns: a source's cells, under the names of their fields."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import orjson
 import polars as pl
 
 from scorer.scoring.events import fields
+from scorer.scoring.settlement.actions import Action
 from scorer.service.sources.columns import Pick, Plan
 
 UNREADABLE = pl.Schema({"offset": pl.Int64, "reason": pl.String, "detail": pl.String, "text": pl.String})
@@ -20,6 +22,8 @@ class SourceTable:
     cells: pl.DataFrame  # A column for each pick of the plan, and `offset`: the line or row, from 1.
     unreadable: pl.DataFrame = field(default_factory=UNREADABLE.to_frame)  # Rows that gave no cells.
     is_json: bool = False
+    origin: str | None = None  # The feed or connector that wrote it.
+    actions: Sequence[Action] = ()
 
 
 def picked(plan: Plan, frame: pl.DataFrame, first_offset: int) -> pl.DataFrame:

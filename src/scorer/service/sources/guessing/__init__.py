@@ -1,0 +1,24 @@
+"""All guessing at what a column means. A column is taken when its name and its values agree, and none competes."""
+
+from scorer.service.sources.guessing import forecasts, matches, results, times
+from scorer.service.sources.guessing.guess import Guess
+
+__all__ = ["Guess", "complete"]
+
+
+def complete(guess: Guess) -> None:
+    """Find columns for the fields that have none, or raise a DoubtError. Later steps build on earlier ones."""
+    matches.find_teams(guess)
+    times.find_kickoff(guess)
+    matches.find_id(guess)
+    matches.find_competition(guess)
+    if not guess.source.results_only:
+        times.find_predicted_at(guess)
+        forecasts.find_probabilities(guess)
+    results.find_result(guess)
+    if not guess.source.results_only:
+        forecasts.find_label(guess)
+        matches.find_model(guess)
+        results.check_against_forecast(guess)
+    results.find_status(guess)
+    forecasts.find_odds(guess)

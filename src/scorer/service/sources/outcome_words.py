@@ -1,0 +1,62 @@
+"""Picks and outcomes as tables write them: a team's name, "Alder to win", "Empate" or "Pending"."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from scorer.scoring.events import fields
+from scorer.service.sources.numbers import without_decimal_point
+
+_TRANSLATED = {
+    **dict.fromkeys(("local", "casa", "mandante", "heim", "heimsieg", "domicile", "host", "主胜"), "home"),
+    **dict.fromkeys(("empate", "nul", "unentschieden", "remis", "pareggio", "drawn", "平局", "平"), "draw"),
+    **dict.fromkeys(("visitante", "visita", "visitor", "fora", "auswärtssieg", "extérieur", "客胜"), "away"),
+}
+_WINNING = re.compile("to|wins?|won|victory|victoire|victoria|vitória|vittoria|sieg|gana|de|match|team")
+_FROM_HOME = {"win": "home", "won": "home", "loss": "away", "lose": "away", "lost": "away"}
+_PLACEHOLDER = re.compile(r"\W*|pending|pendiente|unknown|upcoming|unplayed|not played|tbc|vs?\.?")
+_SCORE = re.compile(r"(?:home )?(\d+ ?[-:\u2013x] ?\d+)(?: away)?")
+_SAMPLED = 2000
+
+
+def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool) -> pl.Series:
+    """Respell what the validator could not read. What is not understood stays as it is."""
+    text = without_decimal_point(text)
+    filled = text.drop_nulls() if text.has_nulls() else text
+    some = pl.concat([filled.head(_SAMPLED), filled.tail(_SAMPLED)]).unique()
+    if all(fields.read_label(value.strip()) or value.isdecimal() for value in some):
+        return text
+    # Wins and losses with never a draw are a bet's.
+    from_home = not as_result or any(_plain(value, None, None, False) in ("draw", "d") for value in some)
+    home, away = [team.cast(pl.String) for team in teams] or [text.clear(text.len())] * 2
+    rows = pl.DataFrame({"text": text, "home": home, "away": away})
+    distinct = rows.unique().drop_nulls("text")
+    plain = pl.Series([_plain(*row, from_home) for row in distinct.iter_rows()], dtype=pl.String)
+    known = distinct.with_columns(plain=plain)
+    joined = rows.join(known, on=rows.columns, how="left", nulls_equal=True, maintain_order="left")
+    return joined["plain"].alias(text.name)
+
+
+def _plain(cell: str, home: str | None, away: str | None, from_home: bool) -> str | None:
+    text = cell.strip().casefold()
+    if fields.read_label(text):
+        return text
+    sides = [(team.strip().casefold(), side) for team, side in ((home, "home"), (away, "away")) if team]
+    # Paris FC before Paris.
+    for team, side in sorted(sides, key=lambda each: -len(each[0])):
+        if team and team in text:
+            text = re.sub(rf"(?<!\w){re.escape(team)}(?!\w)", side, text)
+    status = fields.read_status(text)
+    if _PLACEHOLDER.fullmatch(text) or (status is not None and status < fields.FIRST_VOID):
+        return None
+    text = re.sub(r"\(.*\)", "", text).strip() or text
+    if score := _SCORE.fullmatch(text):
+        return score[1].replace("x", "-")
+    if from_home and text in _FROM_HOME:
+        return _FROM_HOME[text]
+    words = [
+        _TRANSLATED.get(word, word) for word in re.findall(r"[^\W_]+", text) if not _WINNING.fullmatch(word)
+    ]
+    plain = " ".join(words)
+    return plain if set(words) <= {*fields.OUTCOMES, "or"} and fields.read_label(plain) else cell
