@@ -59,6 +59,8 @@ def flagged(rows: pl.DataFrame, code: str, length: int) -> str:
 
 
 if __name__ == "__main__":
-    real = pl.read_csv(PUBLIC_DATA / "real-models" / "forecasts.csv.gz").sort("model", "competition", "kickoff")
+    real = pl.read_csv(PUBLIC_DATA / "real-models" / "forecasts.csv.gz").sort(
+        "model", "competition", "kickoff"
+    )
     for name, code, rows in cases(real):
         print(f"| {name} | `{code}` |", *(f"{flagged(rows, code, length)} |" for length in RUN_LENGTHS))

@@ -41,7 +41,10 @@ def test_a_model_that_now_sends_probabilities_is_not_told_to_and_is_not_critical
 
 
 def test_tied_favourites_are_not_called_compound_labels():
-    rows = [forecast(n, "book", (0.4, 0.2, 0.4) if n % 2 else (0.5, 0.2, 0.3), "HA"[n % 4 // 2]) for n in range(200)]
+    rows = [
+        forecast(n, "book", (0.4, 0.2, 0.4) if n % 2 else (0.5, 0.2, 0.3), "HA"[n % 4 // 2])
+        for n in range(200)
+    ]
 
     assert not coded(judged(book_of(rows)), "compound_labels")
 
@@ -81,7 +84,9 @@ def test_a_drift_says_since_when_how_much_and_whose_fault(fault, blamed, advice)
 
 def test_a_fault_in_one_competition_is_placed_there():
     def broken(row):
-        return row | {"p_home": row["p_home"] + 0.24, "p_draw": 0.02} if row["competition"] == "North" else row
+        return (
+            row | {"p_home": row["p_home"] + 0.24, "p_draw": 0.02} if row["competition"] == "North" else row
+        )
 
     report = judged(book_of([*map(broken, season("m", 150))]))
 

@@ -18,8 +18,12 @@ def test_the_manual_lists_every_code_and_those_that_fail_the_check():
         for code in re.findall(r"`(\w+)`", codes)
     }
     service = Path(scorer.service.__file__).parent
-    source = "".join(path.read_text() for name in ("findings", "audit") for path in (service / name).glob("*.py"))
-    given = re.findall(r'(?:finding|_Fault)\(\s*(?:"(?:critical|warning|info)"|\w[\w.]*)[^,]*,\s*"(\w+)",', source)
+    source = "".join(
+        path.read_text() for name in ("findings", "audit") for path in (service / name).glob("*.py")
+    )
+    given = re.findall(
+        r'(?:finding|_Fault)\(\s*(?:"(?:critical|warning|info)"|\w[\w.]*)[^,]*,\s*"(\w+)",', source
+    )
 
     assert len(given) > 25
     assert rows.keys() >= {*given, *CAUSES}

@@ -1,12 +1,14 @@
 """No skill, leaks, biases and the market."""
 
 import random
+from datetime import datetime
 from math import log
 
 import pytest
 from pytest import approx
 
 from scorer.scoring.analyses import evidence
+from scorer.scoring.settlement.actions import Reset
 from scorer.service.findings import fails_check
 from tests.support.histories import (
     OUTCOMES,
@@ -54,6 +56,24 @@ def test_a_leak_fails_the_check_and_is_never_told_to_recalibrate(every, chance, 
     (found,) = coded(report, "likely_leak")
     assert (found["models"], fails_check(found)) == (["m"], True)
     assert not any("calibrate" in each["advice"] for each in report["findings"])
+
+
+def test_a_reset_starts_the_verdict_afresh():
+    book = book_of(leaked(season("m", 50), 1) + season("m")[500:])
+    assert coded(judged(book), "likely_leak")
+
+    book.act(
+        [
+            Reset(
+                id="1",
+                at=2**41,
+                model="m",
+                since=int(datetime.fromisoformat(f"{day(50)}T00:00Z").timestamp() * 1000),
+            )
+        ]
+    )
+
+    assert not faults(judged(book))
 
 
 def test_labels_can_leak_too():

@@ -25,8 +25,8 @@ _BLOCK_ROWS = 65_536
 class Evidence(NamedTuple):
     """Each frame has the columns that KEYS names, and sums."""
 
-    forecasts: pl.DataFrame  # Scored rows with probabilities.
-    labels: pl.DataFrame  # Scored rows with a label only.
+    forecasts: pl.DataFrame  # Scored rows with probabilities, since their model's reset.
+    labels: pl.DataFrame  # The same, with a label only.
     confidence: pl.DataFrame  # Those of them that pick home alone or away alone.
     habits: pl.DataFrame  # What needs no result, so pending rows too.
 
@@ -91,8 +91,9 @@ def _block_starts(rows: int) -> range:
 
 def _add_up(settlement: Settlement, index: Array) -> Evidence:
     rows = Rows(settlement, index)
-    stated = rows.scored & rows.has_probabilities
-    picks = Rows(settlement, index[rows.scored & ~rows.has_probabilities])
+    judged = rows.scored & rows.watched
+    stated = judged & rows.has_probabilities
+    picks = Rows(settlement, index[judged & ~rows.has_probabilities])
     labels = pl.DataFrame({"model": picks.model, "label": picks.emitted, "outcome": picks.outcome})
     return Evidence(
         _forecasts(rows if stated.all() else Rows(settlement, index[stated])),

@@ -59,7 +59,7 @@ def merits(evidence: Evidence) -> dict[str, Merit]:
 def pooled_skill(evidence: Evidence, fixtures: int) -> Skill | None:
     """Judge the commoner form, as if each fixture were one row: models on one fixture share its luck."""
     forecasts, labels = (frame.with_columns(model=pl.lit("")) for frame in evidence[:2])
-    if not fixtures:
+    if forecasts.is_empty() and labels.is_empty():
         return None
     if forecasts["n"].sum() >= labels["n"].sum():
         return _skill(_by_model(forecasts)[""], fixtures)
@@ -105,6 +105,7 @@ def _skill(sums: _Sums, fixtures: int | None = None) -> Skill | None:
         baseline=rounded(sums["base_loss"] / n),
         gain=rounded(gain),
         interval=_around(gain, error),
+        doubtful=rounded(gain + error) < 0,
         lacking=gain < _NO_GAIN and (gain + _Z_SKILL * error < _USEFUL_GAIN or spread < _NO_SPREAD),
     )
 
@@ -152,8 +153,8 @@ def _market_worth(sums: _Sums) -> MarketWorth | None:
     return MarketWorth(
         n=int(sums["priced"]),
         weight=round(weight, 6),
-        interval=[round(end, 6) for end in _around(weight, error)],
-        adds=weight > Z_95 * error,
+        interval=[round(weight - _Z * error, 6), round(weight + _Z * error, 6)],
+        adds=weight > _Z * error,
     )
 
 
@@ -223,6 +224,7 @@ def _label_skill(table: Array, fixtures: int | None = None) -> Skill | None:
         baseline=rounded(chance),
         gain=rounded(lift),
         interval=_around(lift, error),
+        doubtful=rounded(lift - Z_95 * error) < 0,  # Labels that know anything soon beat chance clearly.
         lacking=useless and rounded(lift) <= _Z_SKILL * error,
     )
 

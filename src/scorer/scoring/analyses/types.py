@@ -240,6 +240,7 @@ class Skill(TypedDict):
     baseline: float
     gain: float  # Positive for a model that beats the baseline.
     interval: list[float]
+    doubtful: bool  # It looks to have none, but that could be bad luck.
     lacking: bool
 
 
@@ -260,7 +261,7 @@ class Bias(TypedDict):
 
 
 class MarketWorth(TypedDict):
-    """The model's best weight in a log-linear blend with the market."""
+    """The model's best weight in a log-linear blend with the market, give or take three standard errors."""
 
     n: int
     weight: float

@@ -60,7 +60,9 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
 
     for (kind, advice), alike in grouped(lacking, case).items():
         names = sorted(alike, key=lambda name: lacking[name]["gain"])
-        text = about(names, "is", "are", f" no better than {_BASELINES[kind]}") + of_first(names, _skill_evidence(alike[names[0]]))
+        text = about(names, "is", "are", f" no better than {_BASELINES[kind]}") + of_first(
+            names, _skill_evidence(alike[names[0]])
+        )
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[advice], names)
     yield from _unproven(report)
     pool = review["skill"]
@@ -69,15 +71,9 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
     if pool["lacking"]:
         text = f"All models together are no better than {_BASELINES[pool['kind']]}: {_skill_evidence(pool)}."
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[pool["kind"]])
-    elif pool["kind"] == "probability" and _in_doubt(pool) and not any(_unproven(report)):
+    elif pool["kind"] == "probability" and pool["doubtful"] and not any(_unproven(report)):
         text = f"The probability forecasts score worse than the base rates so far: {_skill_evidence(pool)}."
         yield finding("warning", "behind_base_rates", text, f"{_BAD_LUCK} {_SKILL_ADVICE['probability']}")
-
-
-def _in_doubt(each: Skill) -> bool:
-    """Labels that know anything beat chance by so much that it soon shows."""
-    low, _ = each["interval"]
-    return not each["lacking"] and round(low if each["kind"] == "label" else each["gain"], 4) < 0
 
 
 def _unproven(report: ReviewedReport) -> Iterator[Finding]:
@@ -85,7 +81,7 @@ def _unproven(report: ReviewedReport) -> Iterator[Finding]:
     doubted = {
         name: each
         for name, merit in report["review"]["models"].items()
-        if (each := merit["skill"]) and each["n"] >= _SEASON and _in_doubt(each)
+        if (each := merit["skill"]) and each["n"] >= _SEASON and each["doubtful"] and not each["lacking"]
     }
     for kind, alike in grouped(doubted, lambda _, each: each["kind"]).items():
         names = sorted(alike, key=lambda name: doubted[name]["gain"])
@@ -148,6 +144,6 @@ def market(report: ReviewedReport) -> Iterator[Finding]:
 def _blend(worth: MarketWorth) -> str:
     low, high = worth["interval"]
     return (
-        f"its best weight in a blend with the odds is {worth['weight']:z.2f} (95% interval {low:z.2f} to "
+        f"its best weight in a blend with the odds is {worth['weight']:z.2f} (99.7% interval {low:z.2f} to "
         f"{high:z.2f}), over {counted(worth['n'], 'match', 'matches')}"
     )
