@@ -17,9 +17,10 @@ from scorer.scoring.documents.types import Card, Report
 
 
 def review_part(book: Book, window: str, now_ms: int) -> Bundle:
-    header, frames = coverage_part(book.settlement, now_ms)
+    covered = coverage_part(book.settlement, now_ms)
     return Bundle(
-        header | {"draw_rates": draw_rates(book.settlement)}, frames | evidence(book, window)._asdict()
+        covered.header | {"draw_rates": draw_rates(book.settlement)},
+        covered.frames | evidence(book, window)._asdict(),
     )
 
 

@@ -19,11 +19,11 @@ _REVIEW = "review."
 
 def report_part(book: Book, window: str = "all", alone: bool = False) -> Bundle:
     """`alone` says that the book holds every model. The clock tells which matches are yet to come."""
-    header, frames = part(book, window)
+    cards = part(book, window)
     reviewed = review_part(book, window, time.time_ns() // 1_000_000)
     return Bundle(
-        header | {"review": reviewed.header},
-        frames | {_REVIEW + name: frame for name, frame in reviewed.frames.items()},
+        cards.header | {"review": reviewed.header},
+        cards.frames | {_REVIEW + name: frame for name, frame in reviewed.frames.items()},
     )
 
 
