@@ -14,10 +14,13 @@ _MAGIC = b"SCOR"
 _PREFIX = struct.Struct("<4sHI")  # Magic, version, and the length of the JSON.
 
 
+def version_of(data: bytes) -> int:
+    return int(_PREFIX.unpack_from(data)[1])
+
+
 class Bundle(NamedTuple):
     header: dict[str, Any]
     frames: dict[str, pl.DataFrame]
-    version: int = FORMAT_VERSION  # That of the bytes it was read from.
 
     def to_bytes(self) -> bytes:
         bodies = {
@@ -43,4 +46,4 @@ class Bundle(NamedTuple):
         index = orjson.loads(stream.read(length))
         read = pl.read_ipc if version == 1 else pl.read_ipc_stream
         frames = {name: read(stream.read(size)) for name, size in index["frames"].items()}
-        return cls(index["header"], frames, version)
+        return cls(index["header"], frames)
