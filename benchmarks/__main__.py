@@ -22,7 +22,7 @@ from tests.support.tools import CHECKOUT
 
 NAMES = (
     *("kafka", "audit", "incremental", "alarms", "startup", "restart", "scrape"),
-    *("ingest", "send", "postgres", "ledger", "memory", "replicas", "variants"),
+    *("ingest", "send", "postgres", "ledger", "memory", "replicas", "variants", "strain"),
 )
 RESULTS = CHECKOUT / "benchmarks" / "results.json"
 PAGE = CHECKOUT / "docs" / "performance.md"

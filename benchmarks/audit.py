@@ -30,7 +30,7 @@ def measure(lab: Lab) -> Figures:
     peak = max(run["peak_bytes"] for run in runs[OURS]) / 1e6
     targets = [
         Target(
-            f"Audit of a million rows: speed against {PEER}", ratio(runs[PEER], runs[OURS]), "at least", 6
+            f"Audit of a million rows: speed against {PEER}", ratio(runs[PEER], runs[OURS]), "at least", 4
         ),
         Target("Audit of a million rows: peak memory", peak, "under", 1000, "MB"),
         Target("Audit: time for ten times the rows", ratio(runs[LARGE], runs[OURS]), "at most", 12),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, TypeVar
+from typing import Any
 
 from tests.support.kafka import Kafka
 from tests.support.tools import Process, wait_until
@@ -23,8 +23,6 @@ MEASURED_CORE, SERVER_CORE = CORES[0], CORES[-1]
 SCORER = [sys.executable, "-m", "scorer"]
 PEER_FOLDER = Path(__file__).with_name("peers")
 Run = dict[str, float]
-T = TypeVar("T")
-P = TypeVar("P", bound=Process)
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ def watch[T](process: Process, condition: Callable[[], T], pause: float = 0.01) 
 @cache
 def script(path: Path) -> tuple[str, str]:
     """The command for a script that lists its own dependencies, once uv has built its environment."""
-    subprocess.run(["uv", "sync", "--quiet", "--script", path, "--python", sys.executable], check=True)
+    subprocess.run(["uv", "sync", "--quiet", "--script", path], check=True)
     python = subprocess.check_output(["uv", "python", "find", "--script", path], text=True).strip()
     return python, str(path)
 

@@ -1,6 +1,5 @@
 """Turning stored figures into the generated parts of the performance page."""
 
-import math
 import re
 from typing import Any
 
@@ -8,12 +7,10 @@ from benchmarks.figures import Table
 
 Results = dict[str, dict[str, Any]]  # By benchmark.
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-BILLION = 1_000_000_000
-REPLICA_BYTES = 16e9
 
 
 def rewrite(page: str, results: Results) -> str:
-    summaries = {"targets": targets, "provenance": provenance, "sizing": sizing}
+    summaries = {"targets": targets, "provenance": provenance}
 
     def block(found: re.Match[str]) -> str:
         name = found[2]
@@ -56,27 +53,6 @@ def provenance(results: Results) -> Table:
         }
         for setting, names in groups.items()
     ]
-
-
-def sizing(results: Results) -> Table:
-    if not (runs := results.get("memory", {}).get("runs")):
-        return []
-    ((run,),) = runs.values()
-    rows = []
-    for predictions in (BILLION // 100, BILLION // 10, BILLION):
-        times = predictions / run["predictions"]
-        peak = times * (run["peak_bytes"] - run["empty_bytes"])
-        replicas = math.ceil(peak / (REPLICA_BYTES - run["empty_bytes"]))
-        rows.append(
-            {
-                "Predictions": predictions,
-                "Memory at rest, GB": times * (run["resident_bytes"] - run["empty_bytes"]) / 1e9,
-                "Memory at peak, GB": peak / 1e9,
-                f"Replicas of {REPLICA_BYTES / 1e9:.0f} GB": replicas,
-                "First load, core-minutes": times * run["cpu_seconds"] / 60,
-            }
-        )
-    return rows
 
 
 def markdown(table: Table) -> str:

@@ -9,8 +9,22 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.deployment import Deployment  # noqa: E402
 from tests.support.kafka import Kafka  # noqa: E402
 from tests.support.postgres import Postgres  # noqa: E402
-from tests.support.tools import PUBLIC_DATA, WANT  # noqa: E402
+from tests.support.tools import CHECKOUT, PUBLIC_DATA, WANT  # noqa: E402
 from tests.support.workers import Fleet  # noqa: E402
+
+SERVER_FIXTURES = {"kafka", "postgres", "start_worker"}
+SERVER_PATHS = tuple(
+    f"tests/{path}"
+    for path in (
+        "deploy",
+        "faults",
+        "streams/kafka",
+        "streams/embedded",
+        "service/server",
+        "test_install",
+        "test_manual",
+    )
+)
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +57,24 @@ def start_worker(tmp_path_factory):
     """start_worker(*args, env=None, wait=True) runs `scorer worker` and waits until it is ready."""
     with Fleet(tmp_path_factory.mktemp("workers")) as fleet:
         yield fleet
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="Run only the tests that are fast and need no server."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        left_out = {item for item in items if item.get_closest_marker("slow") or needs_a_server(item)}
+        items[:] = [item for item in items if item not in left_out]
+        config.hook.pytest_deselected(items=list(left_out))
+
+
+def needs_a_server(item):
+    path = item.path.relative_to(CHECKOUT).as_posix()
+    return path.startswith(SERVER_PATHS) or SERVER_FIXTURES.intersection(item.fixturenames)
 
 
 def pytest_terminal_summary(terminalreporter):

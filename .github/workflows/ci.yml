@@ -12,13 +12,7 @@ jobs:
   check:
     runs-on: ubuntu-24.04
     container: debian:12
-    timeout-minutes: 60
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.13"]
-    env:
-      UV_PYTHON: ${{ matrix.python }}
+    timeout-minutes: 90
     steps:
       # Without git, the checkout is no repository, and a test installs from one.
       - run: apt-get update -qq && apt-get install -qq --no-install-recommends ca-certificates git

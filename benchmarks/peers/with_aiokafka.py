@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["aiokafka==0.14.0", "orjson==3.13.0", "uvloop==0.24.0"]
+# dependencies = ["aiokafka==0.15.0", "orjson==3.13.0", "uvloop==0.24.0"]
 # ///
 """The ceiling: fetch every record and parse its JSON, and nothing else."""
 

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = "==3.11.*"
 # dependencies = ["bytewax[kafka]==0.21.1", "confluent-kafka==2.16.2", "orjson==3.13.0"]
 # ///
 """Bytewax with batch operators throughout, and no recovery store."""

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = "==3.11.*"
 # dependencies = [
 #     "faust-streaming==0.15.3", "aiokafka==0.14.0", "orjson==3.13.0", "uvloop==0.24.0",
 # ]

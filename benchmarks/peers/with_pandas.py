@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["pandas==3.1.2", "scikit-learn==1.9.1", "pyarrow==27.0.0", "numpy==2.4.6"]
+# dependencies = ["pandas==3.1.2", "scikit-learn==1.9.1", "pyarrow==27.0.0", "numpy==2.6.0"]
 # ///
 """The audit's scorecards, per model and overall, with pandas and scikit-learn. Takes a CSV, prints JSON."""
 

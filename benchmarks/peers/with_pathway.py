@@ -1,4 +1,5 @@
 # /// script
+# requires-python = "==3.11.*"
 # dependencies = ["pathway==0.33.0", "opentelemetry-sdk==1.34.1"]
 # ///
 """Pathway with its join and sums in the Rust engine, and no persistence."""

@@ -1,4 +1,5 @@
 # /// script
+# requires-python = "==3.11.*"
 # dependencies = ["quixstreams==3.28.1", "river==0.28.0"]
 # ///
 """Quix Streams with the join in its state store. A last argument of `river` scores with River's metrics."""

@@ -205,7 +205,7 @@ def test_a_result_from_the_future_empties_no_window(score, field):
     assert report["overall"]["n"] == 1
 
 
-@pytest.mark.parametrize("odds", [(0, 0, 0), ("#", "#", "#"), (-110, 240, 300)])
+@pytest.mark.parametrize("odds", [(0, 0, 0), ("#", "#", "#"), (1.5, 1.5, 1.5)])
 def test_unusable_odds_cost_only_the_market(score, odds):
     card = score(forecast(odds_home=odds[0], odds_draw=odds[1], odds_away=odds[2]), result())["overall"]
 
