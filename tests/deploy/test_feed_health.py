@@ -45,7 +45,7 @@ class Season:
         return self
 
     def read(self, day):
-        readings = self.health.read(self.book, int(1000 * (START + day * DAY)))
+        readings = self.health.read(self.book.settlement, self.book.active(), int(1000 * (START + day * DAY)))
         return {reading.labels.get("model", reading.name): reading.value for reading in readings}
 
     def symptoms(self, day):

@@ -32,8 +32,8 @@ def assert_same(actual, expected, *where):
     return True
 
 
-def alarm_gauges(alarms):
-    floor, drift = alarms["draw_floor"], alarms["drift"]
+def alarm_gauges(alarms, model):
+    floor, drift = alarms.latest_floor(model), alarms.drift(model)
     return {
         "draw_emission_ratio": floor["emission"],
         "draw_label_ratio": floor["label_ratio"],
@@ -85,7 +85,7 @@ def assert_metrics(samples, recount):
                 expect(name, model, labels | {"window": window}, value)
     active = recount.active()
     for model in [None, *recount.models]:
-        gauges = alarm_gauges(recount.alarms(active if model is None else {model}))
+        gauges = alarm_gauges(recount.alarms, model)
         if model is not None and model not in active:
             gauges = dict.fromkeys(("draw_floor_below", "draw_floor_breached", "calibration_drift_firing"), 0)
         for name, value in gauges.items():

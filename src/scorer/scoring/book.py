@@ -1,14 +1,20 @@
 """The book: a set of events, and the scores that follow from it. The workers and the audit all keep one."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from scorer.scoring.alarms import drift, floor, pooled
-from scorer.scoring.arrays import CACHE_ROWS, Array, batches
-from scorer.scoring.events.fields import DAY_MS, Kind
+from scorer.scoring.alarms import fixture_sums
+from scorer.scoring.alarms.activity import Activity
+from scorer.scoring.alarms.drift_watch import DriftWatch
+from scorer.scoring.alarms.floor_watch import FloorWatch
+from scorer.scoring.alarms.gaps import RunningGaps
+from scorer.scoring.arrays import Array
+from scorer.scoring.events.fields import Kind
 from scorer.scoring.measures import frames
+from scorer.scoring.measures.groupings import ByCompetition, ByModel
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.running import RunningTotals
 from scorer.scoring.measures.timeline import OFF, Timeline
@@ -19,8 +25,6 @@ from scorer.scoring.settlement.backlog import Backlog
 from scorer.scoring.settlement.settle import Settlement
 from scorer.scoring.settlement.store import NO_TIME
 
-ACTIVE_DAYS = 30
-
 
 class Book:
     """Events may be added in any order, any number of times. Work is put off until something is read.
@@ -30,13 +34,17 @@ class Book:
 
     def __init__(self, rules: Rules | None = None) -> None:
         self.rules = rules or Rules()
-        self._settlement = Settlement()
-        self._backlog = Backlog(self._settlement)
-        self._totals = RunningTotals(self._settlement)
-        self._latest = Timeline(self._settlement, lambda rows: np.where(rows.current, rows.made_at, OFF))
-        # Late, void and other rows that count nowhere else still show that their model is predicting.
-        self._set_aside = Timeline(self._settlement, lambda rows: np.where(rows.current, OFF, rows.made_at))
-        self._fixtures = pooled.FixtureSums(self._settlement)
+        self._settlement = settlement = Settlement()
+        self._backlog = Backlog(settlement)
+        models, competitions = ByModel(settlement), ByCompetition(settlement)
+        self._scored = Timeline(settlement, _match_time_if_scored, models, competitions)
+        self._latest = Timeline(settlement, _recency_if_watched, models, competitions)
+        self._totals = RunningTotals(self._scored.lanes[0])
+        self._activity = Activity(settlement)
+        self._floor = FloorWatch(self._latest, competitions, self.rules)
+        self._drift = DriftWatch(self._scored, competitions)
+        self._gaps = RunningGaps(settlement)
+        self._pool_sums: fixture_sums.RunningSums | None = None
         self._followed = -1
         self._live: Scorecards | None = None
 
@@ -62,72 +70,62 @@ class Book:
         )
 
     def refresh(self) -> Scorecards:
-        """Return the live scorecards of every model, in the configured windows."""
+        """Return the live scorecards of every model that is present, in the configured windows."""
         self._follow()
         if self._live is None:
-            lengths = self._latest.lengths
-            models = np.arange(len(lengths))
-            cuts = [np.maximum(lengths - count, 0) for count in (floor.LATEST, floor.VERY_LATEST)]
-            very_latest = self._floor_sums(self._latest, models, cuts[1], lengths)
-            latest = self._floor_sums(self._latest, models, cuts[0], cuts[1]) + very_latest
-            self._live = Scorecards(
-                names=self._settlement.models.texts.to_list(),
-                tallies={
-                    name: self._totals.tallies(Window.parse(name), keep=True) for name in self.rules.windows
-                },
-                draw_floor=floor.judge_latest(
-                    floor.judge(latest, self.rules), floor.judge(very_latest, self.rules)
-                ),
-                drift=self._totals.drift(),
-                active=self.active(),
-                fixtures=lengths.copy(),
-            )
+            self._live = self._scorecards(np.flatnonzero(self._settlement.present), self.rules.windows, False)
         return self._live
 
     def scorecards(self, window: str, model: int | None = None) -> Scorecards:
-        """Return a report's scorecards, for all models or for one. They also judge the floor on the window's rows."""
-        live = self.refresh()
-        tallies = live.tallies.get(window)
-        if tallies is None:
-            tallies = self._totals.tallies(Window.parse(window), keep=False)
-        models = np.arange(len(live.names)) if model is None else np.array([model])
-        timeline, starts = self._span(window)
-        sums = self._floor_sums(timeline, models, starts[models], timeline.lengths[models])
-        return Scorecards(
-            names=[live.names[each] for each in models.tolist()],
-            tallies={window: tallies[models]},
-            draw_floor=floor.Verdict(*(values[models] for values in live.draw_floor)),
-            drift=drift.Verdict(*(values[models] for values in live.drift)),
-            active=live.active[models],
-            fixtures=live.fixtures[models],
-            window_floor=floor.judge(sums, self.rules),
+        """Return a report's scorecards, for all models that are present or for one of them.
+
+        They also judge the floor on the window's rows, and describe every episode of drift.
+        """
+        self._follow()
+        models = np.flatnonzero(self._settlement.present) if model is None else np.array([model])
+        timeline = self._latest if window == "all" else self._scored  # Only `all` holds pending rows.
+        starts = self._totals.starts(Window.parse(window))[models]
+        window_floor, floor_sums = self._floor.of_window(timeline, models, starts)
+        return replace(
+            self._scorecards(models, [window], True), window_floor=window_floor, floor_sums=floor_sums
         )
 
-    def fixture_sums(self, window: str = "all", active_only: bool = False) -> pl.DataFrame:
-        """Return what this book adds to each fixture of a pool. In `all` that includes pending rows."""
-        if window == "all":
-            sums = self._fixtures.catch_up(self.active())
+    def pool_share(self, window: str, alone: bool) -> dict[str, pl.DataFrame]:
+        """Return what this book adds to a Pool. It is `alone` if no other book adds anything."""
+        settlement, active = self.settlement, self.active()
+        latest = np.empty(0, np.intp)
+        if window != "all":
+            sums = fixture_sums.add_up(settlement, self._window_rows(window), active, alone, with_drift=False)
         else:
-            sums = pooled.add_up(self.settlement, self._window_rows(window), self.active())
-        return pooled.shareable(self.settlement, sums.filter("active") if active_only else sums)
+            if self._pool_sums is None or self._pool_sums.alone != alone:
+                self._pool_sums = fixture_sums.RunningSums(settlement, alone)
+            sums = self._pool_sums.catch_up(active)
+            latest = self._floor.rows_of_latest_fixtures(active) if alone else latest
+        if not alone:
+            return {"fixtures": fixture_sums.shareable(settlement, sums)}
+        fixtures = fixture_sums.add_up(settlement, latest, active, alone=False, with_drift=False)
+        return {"days": sums, "fixtures": fixture_sums.shareable(settlement, fixtures)}
+
+    def gaps_share(self, models: Array) -> dict[str, pl.DataFrame]:
+        """Return what the early warning needs of these models."""
+        return self._gaps.share(models, self.active())
 
     def active(self) -> Array:
-        """Mark the models with a prediction or a scored match within 30 days of the newest finished match."""
+        """Mark the models that are still at work, by id."""
         self._follow()
-        timelines = self._latest, self._set_aside, self._totals.timeline
-        last = np.maximum.reduce([timeline.last_times() for timeline in timelines])
-        active: Array = last >= self._settlement.newest_finished() - ACTIVE_DAYS * DAY_MS
-        return active
+        return self._activity.active()
 
     def period(self, window: str) -> tuple[int, int] | None:
         """Return the times of the first and last dated match that was scored in the window."""
         self._follow()
-        timeline = self._totals.timeline
-        models = np.arange(len(timeline.lengths))
-        starts = np.maximum(self._totals.starts(Window.parse(window)), timeline.find(models, NO_TIME + 1))
-        some = starts < timeline.lengths
-        firsts = timeline.times.take(timeline.rows(models[some], starts[some], starts[some] + 1))
-        return (int(firsts.min()), int(timeline.last_times().max())) if some.any() else None
+        lanes = self._scored.lanes[0]
+        first_dated = lanes.find(np.arange(len(lanes.lengths)), NO_TIME + 1)
+        starts = np.maximum(self._totals.starts(Window.parse(window)), first_dated)
+        models = np.flatnonzero(starts < lanes.lengths)
+        if not len(models):
+            return None
+        firsts, lasts = (lanes.times_at(models, ends[models]) for ends in (starts, lanes.lengths - 1))
+        return int(firsts.min()), int(lasts.max())
 
     def rows(
         self,
@@ -173,26 +171,40 @@ class Book:
 
     def _follow(self) -> None:
         if self._followed != self.generation:
-            self._totals.catch_up()
-            self._latest.catch_up()
-            self._set_aside.catch_up()
+            # What runs along a timeline comes after it.
+            for follower in (
+                self._scored,
+                self._totals,
+                self._drift,
+                self._latest,
+                self._floor,
+                self._activity,
+            ):
+                follower.catch_up()
             self._followed, self._live = self.generation, None
 
-    def _span(self, window: str) -> tuple[Timeline, Array]:
-        self._follow()
-        return self._latest if window == "all" else self._totals.timeline, self._totals.starts(
-            Window.parse(window)
+    def _scorecards(self, models: Array, windows: Sequence[str], in_full: bool) -> Scorecards:
+        return Scorecards(
+            names=self._settlement.models.decode(models).to_list(),
+            tallies={
+                name: self._totals.tallies(Window.parse(name), keep=name in self.rules.windows).only(models)
+                for name in windows
+            },
+            draw_floor=self._floor.latest(models, self._activity),
+            drift=self._drift.verdict(models, self._activity, in_full),
+            active=self._activity.active()[models],
+            fixtures=np.maximum(self._latest.lanes[0].lengths, self._scored.lanes[0].lengths)[models],
         )
 
     def _window_rows(self, window: str) -> Array:
-        timeline, starts = self._span(window)
-        return timeline.rows(np.arange(len(starts)), starts)
+        self._follow()
+        starts = self._totals.starts(Window.parse(window))
+        return self._scored.lanes[0].rows(np.arange(len(starts)), starts)
 
-    def _floor_sums(self, timeline: Timeline, models: Array, starts: Array, stops: Array) -> Array:
-        sums = np.zeros((len(models), len(floor.TESTS), len(floor.SUMS)))
-        counts, base_rates = stops - starts, self._settlement.base_rates()
-        for batch in batches(counts, CACHE_ROWS):
-            rows = Rows(self._settlement, timeline.rows(models[batch], starts[batch], stops[batch]))
-            group = np.repeat(np.arange(len(counts[batch])), counts[batch])
-            sums[batch] = floor.add_up(rows, group, len(counts[batch]), base_rates)
-        return sums
+
+def _match_time_if_scored(rows: Rows) -> Array:
+    return np.where(rows.scored, rows.of_match("time"), OFF)
+
+
+def _recency_if_watched(rows: Rows) -> Array:
+    return np.where(rows.current & rows.watched, rows.recency, OFF)

@@ -1,4 +1,4 @@
-"""Scorecards: the tallies and alarm verdicts of many models, or of one pool, and the figures read from them."""
+"""Scorecards: the tallies and alarm verdicts of many models, or of one pool, and the ratios read from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from scorer.scoring.alarms import drift, floor
+from scorer.scoring.alarms import episodes, floor
 from scorer.scoring.arrays import Array, ratio
 from scorer.scoring.measures.intervals import margin_of_mean
 from scorer.scoring.measures.rows import NAMED_BY
-from scorer.scoring.measures.tally import KINDS, by_name
+from scorer.scoring.measures.running import Tallies
+from scorer.scoring.measures.tally import FORECAST_KINDS, by_name
 
 _SOLE_LABELS = [1, 2, 4]
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,20 +22,21 @@ class Scorecards:
     """Every array has one entry per name."""
 
     names: Sequence[str]
-    tallies: dict[str, Array]  # By window.
+    tallies: dict[str, Tallies]  # By window.
     draw_floor: floor.Verdict  # On the latest predictions: the one that pages.
-    drift: drift.Verdict
+    drift: episodes.Verdict
     active: Array
     fixtures: Array  # Scored and pending.
     window_floor: floor.Verdict | None = None  # In a report, on the window's rows.
+    floor_sums: Array | None = None  # What that verdict on each whole model was made from.
 
 
-class Figures:
+class Ratios:
     """The ratios of tallies, over both kinds of row or over one. A ratio with nothing under it is NaN."""
 
-    def __init__(self, tallies: Array, kind: str | None = None) -> None:
-        self._tallies = by_name(tallies)
-        self._kinds = [KINDS.index(kind)] if kind else slice(None)
+    def __init__(self, tallies: Array | Tallies, kind: str | None = None) -> None:
+        self._tallies = by_name(tallies[:])
+        self._kinds = [FORECAST_KINDS.index(kind)] if kind else slice(None)
         self.confusion = self.total("confusion")
         self.n = self.confusion.sum(axis=(1, 2))
 
@@ -42,7 +45,9 @@ class Figures:
         return total
 
     def mean(self, score: str) -> Array:
-        return ratio(np.maximum(self.total(score), 0), self.n)
+        mean = ratio(self.total(score), self.n)
+        # A window is a difference of sums, which can leave a true zero just under it.
+        return np.where((mean < 0) & (mean > -_ROUNDING), 0, mean)
 
     def market_mean(self, name: str) -> Array:
         return ratio(self.total(name), self.total("market_n"))
@@ -98,3 +103,6 @@ class Figures:
         n, hits, p, variance = (self._tallies[f"bin_{name}"] for name in ("n", "hits", "p", "variance"))
         errors = {"ece": np.abs(hits - p), "ece_noise": np.sqrt(2 / np.pi * np.maximum(variance, 0))}
         return {name: ratio(error.sum(axis=(1, 2)), n.sum(axis=(1, 2))) for name, error in errors.items()}
+
+
+Figures = Ratios

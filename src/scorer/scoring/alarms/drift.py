@@ -1,20 +1,18 @@
-"""Calibration drift: a Shiryaev-Roberts e-detector (Shin, Ramdas and Rinaldo, "E-detectors").
+"""Calibration drift: the bets of a Shiryaev-Roberts e-detector (Shin, Ramdas and Rinaldo, "E-detectors").
 
 Each of 23 bets wins on average only if the forecasts are wrong in one particular way, by more than
 TOLERANCE. The detector restarts every bet every day, and fires when their mean wealth is large.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from scorer.scoring.arrays import Array
+from scorer.scoring.arrays import Array, positions_within
 from scorer.scoring.events.fields import OUTCOMES
 from scorer.scoring.measures.scores import one_hot
 
 TOLERANCE = 0.02
 FIRE_AT, CLEAR_UNDER = 100_000.0, 100.0
-_MAX_DAILY_LOG = 600.0
+_LONGEST_PRODUCT = 256  # No payoff is under 1/5 or over 5, so a product of this many cannot overflow.
 
 _TILTS = np.array([0.15, 0.4, 1, -0.15, -0.4, -1])
 _POWERS = np.array([-0.5, -0.2, 0.25, 0.6])
@@ -27,24 +25,6 @@ CAUSES = (
     "sides_swapped",
 )
 BETS = len(CAUSES)
-
-
-class Verdict(NamedTuple):
-    """The state of many detectors, or of one detector on many days."""
-
-    wealth: Array  # R, with the bets on the last axis.
-    firing: Array
-    evidence: Array  # S, the mean of R before it is capped. NaN with nothing to test.
-
-    @classmethod
-    def untested(cls, *shape: int) -> Verdict:
-        return cls(np.zeros((*shape, BETS)), np.zeros(shape, bool), np.full(shape, np.nan))
-
-    @property
-    def cause(self) -> Array:
-        """Index CAUSES by the richest bet."""
-        richest: Array = self.wealth.argmax(axis=-1)
-        return richest
 
 
 def payoffs(forecast: Array, outcome: Array) -> Array:
@@ -70,21 +50,10 @@ def payoffs(forecast: Array, outcome: Array) -> Array:
     return paid
 
 
-def advance(wealth: Array, firing: Array, log_payoff: Array) -> Verdict:
-    """Play one day, whose summed log payoffs have the bets on the last axis."""
-    wealth = (wealth + 1) * np.exp(np.minimum(log_payoff, _MAX_DAILY_LOG))
-    evidence = wealth.sum(axis=-1) / BETS
-    firing = (evidence >= FIRE_AT) | (firing & (evidence >= CLEAR_UNDER))
-    # The cap lets the alarm clear soon after a fix.
-    wealth *= (FIRE_AT / np.maximum(evidence, FIRE_AT))[..., None]
-    return Verdict(wealth, firing, evidence)
-
-
-def run_days(daily_log_payoffs: Array) -> Verdict:
-    """Return the verdict after each day, for log payoffs of shape (days, ..., BETS)."""
-    path = Verdict.untested(*daily_log_payoffs.shape[:-1])
-    today = Verdict.untested(*daily_log_payoffs.shape[1:-1])
-    for day, log_payoff in enumerate(daily_log_payoffs):
-        today = advance(today.wealth, today.firing, log_payoff)
-        path.wealth[day], path.firing[day], path.evidence[day] = today
-    return path
+def log_payoffs(paid: Array, starts: Array) -> Array:
+    """Sum the logs of payoffs over runs, such as days, that begin at `starts`. The shape is (runs, BETS)."""
+    position = positions_within(np.diff(starts, append=paid.shape[1]))
+    cuts = np.flatnonzero(position % _LONGEST_PRODUCT == 0)
+    products = paid if len(cuts) == len(position) else np.multiply.reduceat(paid, cuts, axis=1)
+    logs: Array = np.ascontiguousarray(np.log(products).T)
+    return logs if len(cuts) == len(starts) else np.add.reduceat(logs, cuts.searchsorted(starts))

@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scorer.scoring.arrays import Array, Names, ratio
-from scorer.scoring.book import Book
-from scorer.scoring.events.fields import DAY_MS, PENDING, POSTPONED, SCORED
+from scorer.scoring.alarms.activity import families
+from scorer.scoring.arrays import Array, Names, distinct, ratio
+from scorer.scoring.events.fields import DAY_MS, PENDING, POSTPONED, RETRACTED, SCORED
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.settlement.settle import Settlement
 from scorer.scoring.settlement.store import NO_TIME
@@ -49,18 +49,19 @@ class Reading:
 
 
 class FeedHealth:
-    """Looks at recent predictions only, and only when the book has changed."""
+    """Looks at recent predictions only, and only when the settlement has changed."""
 
     def __init__(self) -> None:
         self._seen: tuple[Settlement, int] | None = None
 
-    def read(self, book: Book, now_ms: int) -> list[Reading]:
-        settlement = book.settlement
+    def read(self, settlement: Settlement, active: Array, now_ms: int = 0) -> list[Reading]:
+        if not isinstance(settlement, Settlement):
+            settlement, active, now_ms = settlement.settlement, settlement.active(), active
         if self._seen != (settlement, settlement.generation):
             self._seen = settlement, settlement.generation
             recent, last_settled = _recent_matches(settlement)
             self._fixtures = _Fixtures(settlement, recent, last_settled)
-            self._silence = list(_silence(settlement, recent, book.active()))
+            self._silence = list(_silence(settlement, recent, active))
         return [*self._fixtures.readings(now_ms), *self._silence]
 
 
@@ -70,10 +71,19 @@ def _sent_at(rows: Rows) -> Array:
     return np.where(stated == NO_TIME, rows.sent("received_at"), stated)
 
 
+def _standing(settlement: Settlement, matches: Array) -> Iterator[Rows]:
+    """Yield the predictions for these matches that are not retracted."""
+    for index in settlement.rows_of(matches):
+        yield Rows(settlement, index[Rows(settlement, index).state != RETRACTED])
+
+
 def _recent_matches(settlement: Settlement) -> tuple[Array, int]:
     """Return the predicted matches from 45 days before the last that finished, and that one's time."""
     matches, by_match = settlement.matches, settlement.predictions.by_match
     predicted = np.flatnonzero(by_match.lengths)
+    if settlement.counts[RETRACTED]:
+        standing = settlement.predictions["match_id"][settlement.rows["state"] != RETRACTED]
+        predicted = distinct(standing, matches.size)
     finished = matches["state"].take(predicted) == SCORED
     times = matches["time"].take(predicted)
     last_settled = int(times[finished].max(initial=NO_TIME))
@@ -91,16 +101,15 @@ class _Fixtures:
         matches = settlement.matches
         self.ended, self.newest = matches["state"] != PENDING, settlement.newest_finished()
         self.predictions = np.zeros(matches.size, np.int64)
-        self.predictions[recent] = settlement.predictions.by_match.lengths[recent]
 
         self.earliest, self.latest, made = np.full((3, matches.size), NO_TIME)
         longest_wait = 0
-        for index in settlement.rows_of(recent):
-            rows = Rows(settlement, index)
+        for rows in _standing(settlement, recent):
+            self.predictions += np.bincount(rows.match, minlength=matches.size)
             kickoff, sent = rows.sent("kickoff"), _sent_at(rows)
             awaited = (kickoff != NO_TIME) & (rows.state == PENDING)
             np.maximum.at(self.earliest, rows.match, kickoff)
-            np.maximum.at(self.latest, rows.match[awaited], settlement.deadlines(index[awaited]))
+            np.maximum.at(self.latest, rows.match[awaited], settlement.deadlines(rows.index[awaited]))
             np.maximum.at(made, rows.match, sent)
             waits = (rows.of_match("time") - sent)[rows.scored & (kickoff == NO_TIME)]
             longest_wait = waits.max(initial=longest_wait)
@@ -138,7 +147,7 @@ class _Calendar:
 
     def __init__(self, settlement: Settlement) -> None:
         finished = settlement.finished()
-        times, competitions = (settlement.matches[name].take(finished) for name in ("time", "competition"))
+        times, competitions = (settlement.matches.take(name, finished) for name in ("time", "competition"))
         self._instants = np.unique(times)
         keys = self._key(competitions, times)
         order = keys.argsort()
@@ -159,13 +168,12 @@ def _silence(settlement: Settlement, recent: Array, active: Array) -> Iterator[R
     The versions of a model are one family, so a release is not a silence.
     """
     models, names = settlement.models.texts, Names()
-    family_of = names.encode(models.str.replace("@[^@]*$", ""))
+    family_of = names.encode(families(models))
     size = len(names)
     heard, began = np.full(size, NO_TIME), np.full(size, _NEVER)
     # A habit is a family and one of its competitions, in one number, and a count of matches predicted.
     habits = [np.empty((2, 0), np.int64)]
-    for index in settlement.rows_of(recent):
-        rows = Rows(settlement, index)
+    for rows in _standing(settlement, recent):
         family, times = family_of.take(rows.model), rows.of_match("time")
         played = rows.of_match("state") == SCORED
         np.maximum.at(heard, family, np.where(played, times, _sent_at(rows)))
@@ -186,7 +194,7 @@ def _silence(settlement: Settlement, recent: Array, active: Array) -> Iterator[R
     starts = np.full(size, _NEVER)
     np.minimum.at(starts, owner[broken], calendar.times[first_missed[broken]])
     starts = starts[silent]
-    if not len(models) and len(calendar.times) >= ROUND:
+    if not settlement.present.any() and len(calendar.times) >= ROUND:
         starts = calendar.times.min(keepdims=True)
     yield Reading("silence_start_timestamp_seconds", starts.max(initial=0) / 1000)
     yield Reading("last_forecast_timestamp_seconds", heard.max(initial=0) / 1000)

@@ -1,134 +1,57 @@
-"""Sums per fixture across models. Pooled figures need them, because models that share a fixture share its luck."""
+"""The pool of all models, from the shares of one book or of several: its alarms, and its counts by fixture."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from scorer.scoring.alarms import drift, floor
-from scorer.scoring.arrays import CACHE_ROWS, Array, distinct, ratio, run_starts
-from scorer.scoring.events.fields import DAY_MS
-from scorer.scoring.measures.rows import Rows
-from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.alarms import episodes, floor, misses
+from scorer.scoring.alarms.detector import play_one
+from scorer.scoring.alarms.fixture_sums import DAY, FIXTURE, by_day, merged, merged_days, sums_of
+from scorer.scoring.arrays import Array
 from scorer.scoring.rules import Rules
-from scorer.scoring.settlement.settle import Settlement
 
-_SUMS = np.dtype(
-    [
-        ("floor", float, (len(floor.TESTS), len(floor.SUMS))),
-        *((name, float, len(KINDS)) for name in ("scored", "market_n", "gap")),
-        ("payoff", float, drift.BETS),
-    ]
-)
-_WIDTH = _SUMS.itemsize // 8
+# A book that is alone shares `days`, and as `fixtures` only the latest. Any other shares all its `fixtures`.
+type Share = Mapping[str, pl.DataFrame]
 
 
-def add_up(settlement: Settlement, index: Array, active: Array) -> pl.DataFrame:
-    """Sum current rows by match and competition, and by whether their model is active."""
-    rows = Rows(settlement, index)
-    key = (rows.match * len(settlement.competitions) + rows.competition) * 2 + active.take(rows.model)
-    order = np.argsort(key, kind="stable")
-    cuts = range(CACHE_ROWS, len(index), CACHE_ROWS)
-    slices = zip(np.split(index.take(order), cuts), np.split(key.take(order), cuts), strict=True)
-    return pl.concat(_add_up_runs(Rows(settlement, some), keys) for some, keys in slices)
+class Pool:
+    def __init__(self, shares: Sequence[Share]) -> None:
+        self._fixtures = merged(pl.concat(share["fixtures"] for share in shares))
+        days = merged_days(shares[0]["days"]) if "days" in shares[0] else by_day(self._fixtures)
+        self._day, self._days = days["day"].to_numpy(), sums_of(days, DAY)
 
+    def total(self, name: str) -> Array:
+        """Sum a field of DAY."""
+        total: Array = self._days[name].sum(axis=0)
+        return total
 
-def _add_up_runs(rows: Rows, key: Array) -> pl.DataFrame:
-    starts = run_starts(key)
-    group = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
-    flat = np.zeros((len(starts), _WIDTH))
-    sums = flat.view(_SUMS)[:, 0]
-    # Every result moves the base rates, so `shareable` applies them last.
-    sums["floor"] = floor.add_up(rows, group, len(starts), np.ones(len(rows.settlement.competitions)))
-    gap = rows.log_loss - rows.market_log_loss
-    priced = rows.scored & ~np.isnan(gap)
-    for name, weights in (("scored", rows.scored), ("market_n", priced), ("gap", np.where(priced, gap, 0))):
-        sums[name] = np.bincount(group * 2 + rows.has_probabilities, weights, len(starts) * 2).reshape(-1, 2)
-    staked = np.flatnonzero(rows.scored & rows.has_probabilities)
-    firsts = run_starts(group.take(staked))
-    paid = drift.payoffs(rows.forecast.take(staked, axis=1), rows.outcome.take(staked))
-    sums["payoff"][group.take(staked.take(firsts))] = np.add.reduceat(paid, firsts, axis=1).T
-    return pl.DataFrame(
-        {
-            "match": rows.match.take(starts),
-            "competition": rows.competition.take(starts),
-            "active": key.take(starts) % 2 == 1,
-            "made_at": np.maximum.reduceat(rows.made_at, starts),
-            "day": rows.of_match("time").take(starts) // DAY_MS,
-            "sums": pl.Series(flat, dtype=pl.Array(pl.Float64, _WIDTH)),
-        }
-    )
+    def judge_floor(self, sums: Array, rules: Rules) -> floor.Verdict:
+        """Judge the summed rows of all the pool's fixtures."""
+        return floor.verdict(floor.judge(sums[None], rules, self.total("floor_fixtures")[None]), {})
 
+    def judge_latest_floor(self, rules: Rules) -> floor.Verdict:
+        sums = sums_of(self._fixtures, FIXTURE)["floor"]
+        heeded = np.flatnonzero(sums[:, floor.EMITTED, floor.ROWS])
+        order = heeded.take(self._fixtures["recency"].to_numpy().take(heeded).argsort(kind="stable"))
+        samples = []
+        for count in (floor.LATEST, floor.VERY_LATEST):
+            latest = sums[order[-count:]]
+            fixtures = np.count_nonzero(latest[:, :, floor.ROWS], axis=0)
+            samples.append(floor.judge(latest.sum(axis=0)[None], rules, fixtures[None]))
+        return floor.verdict(floor.judge_latest(*samples), {})
 
-def shareable(settlement: Settlement, frame: pl.DataFrame) -> pl.DataFrame:
-    """Replace what only this process understands: apply the base rates, and name the matches."""
-    flat = frame["sums"].to_numpy().copy()
-    base_rate = settlement.base_rates().take(frame["competition"].to_numpy())
-    flat.view(_SUMS)[:, 0]["floor"][:, :, floor.SUMS.index("base_rate")] *= base_rate[:, None]
-    match_id = settlement.match_ids.decode(frame["match"].to_numpy())
-    return frame.select("made_at", "day", match_id=match_id, sums=pl.Series(flat, dtype=frame["sums"].dtype))
+    def judge_drift(self) -> episodes.Verdict:
+        staked = self._days["staked"] > 0
+        day, days = self._day[staked], self._days[staked]
+        if not len(day):
+            return episodes.verdict(np.full(1, np.nan), {}, {})
 
+        def measured(episode: episodes.Episode) -> episodes.Episode:
+            sums = days["misses"][(day >= episode.onset) & (day <= episode.until)].sum(axis=0)
+            return episode._replace(miss=misses.measure(sums, episode.bet))
 
-class FixtureSums:
-    """The sums of all current rows, recomputed for the matches that change."""
-
-    def __init__(self, settlement: Settlement) -> None:
-        self._settlement = settlement
-        self._generation = 0
-        self._active = np.zeros(0, bool)
-        self._frame = add_up(settlement, np.empty(0, np.intp), self._active)
-
-    def catch_up(self, active: Array) -> pl.DataFrame:
-        settlement = self._settlement
-        stale = settlement.matches["changed"] > self._generation
-        flipped = np.zeros(len(active), bool)
-        flipped[: len(self._active)] = active[: len(self._active)] != self._active
-        if flipped.any():
-            theirs = flipped[settlement.predictions["model"]]
-            stale[distinct(settlement.predictions["match_id"][theirs], len(stale))] = True
-        self._generation, self._active = settlement.generation, active
-        if stale.any():
-            current = settlement.rows["current"]
-            fresh = (
-                add_up(settlement, rows[current.take(rows)], active)
-                for rows in settlement.rows_of(np.flatnonzero(stale))
-            )
-            kept = self._frame.filter(~stale.take(self._frame["match"].to_numpy()))
-            self._frame = pl.concat([kept, *fresh], rechunk=True)
-        return self._frame
-
-
-class Fixtures(NamedTuple):
-    """One entry per fixture, in order of `match_id`."""
-
-    made_at: Array
-    day: Array
-    sums: Array
-
-    @classmethod
-    def merge(cls, shares: list[pl.DataFrame]) -> Fixtures:
-        frame = pl.concat(shares).sort("match_id", maintain_order=True)
-        starts = run_starts(frame["match_id"].rle_id().to_numpy())
-        made_at, day, flat = (frame[name].to_numpy() for name in cls._fields)
-        if len(starts) < len(flat):
-            made_at, day = np.maximum.reduceat(made_at, starts), np.maximum.reduceat(day, starts)
-            flat = np.add.reduceat(flat, starts)
-        return cls(made_at, day, np.ascontiguousarray(flat).view(_SUMS)[:, 0])
-
-    def judge_floor(self, rules: Rules, latest: int | None = None) -> floor.Verdict:
-        sums = self.sums["floor"]
-        if latest:
-            sums = sums[np.argsort(self.made_at, kind="stable")[-latest:]]
-        return floor.judge(
-            sums.sum(axis=0)[None], rules, sample=np.count_nonzero(sums[:, :, 0], axis=0)[None]
-        )
-
-    def judge_drift(self) -> drift.Verdict:
-        """A fixture's payoff is the mean of its models' payoffs."""
-        staked = np.flatnonzero(self.sums["scored"][:, 1])
-        if not len(staked):
-            return drift.Verdict.untested(1)
-        staked = staked.take(np.argsort(self.day.take(staked), kind="stable"))
-        log_payoff = np.log(ratio(self.sums["payoff"][staked], self.sums["scored"][staked, 1:]))
-        path = drift.run_days(np.add.reduceat(log_payoff, run_starts(self.day.take(staked))))
-        return drift.Verdict(*(values[-1:] for values in path))
+        played = play_one(day, np.ascontiguousarray(days["log_payoff"]))
+        firing = {0: [measured(played.firing[0])]} if played.firing else {}
+        past = [measured(episode) for _, episode in played.cleared[-episodes.MOST_LISTED :]]
+        return episodes.verdict(played.evidence[-1:], firing, {0: past})

@@ -1,8 +1,9 @@
 """The shapes of cards and of the report. At run time they are plain dicts. Days are ISO dates."""
 
-from typing import Literal, TypedDict
+from typing import TypedDict
 
-type FloorState = Literal["too_few", "ok", "below", "breached"]
+from scorer.scoring.alarms.floor import FloorState, FloorTest
+from scorer.scoring.alarms.misses import Subject
 
 
 class Market(TypedDict):
@@ -50,7 +51,7 @@ class FloorSample(TypedDict):
     n: int
     emission: float | None
     floor: float | None
-    kind: Literal["probability", "label", "emitted"]
+    kind: FloorTest
     label_ratio: float | None
 
 
@@ -74,7 +75,7 @@ class DriftFigures(TypedDict):
     onset: str | None  # None if its matches have no dates.
     fired: str | None
     size: float | None
-    subject: Literal["home", "draw", "away", "favourite"]  # The favourite is the likelier side.
+    subject: Subject  # The favourite is the likelier side.
     n: int
     forecast: float | None
     observed: float | None
@@ -98,7 +99,7 @@ class Drift(TypedDict):
     onset: str | None
     fired: str | None
     size: float | None
-    subject: Literal["home", "draw", "away", "favourite"] | None
+    subject: Subject | None
     n: int | None
     forecast: float | None
     observed: float | None

@@ -1,23 +1,24 @@
-"""Counts and sums over scored rows. Tallies add and subtract; ratios are taken last, in `figures`."""
+"""Counts and sums over scored rows. Tallies add and subtract; ratios are taken last, in `Ratios`."""
 
 import numpy as np
 
 from scorer.scoring.arrays import Array
+from scorer.scoring.events.fields import OUTCOMES
 from scorer.scoring.measures import scores
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.scores import BINS, SCORES
 
 # A label's log loss is about 13 where a probability's is about 1, so the two kinds are tallied apart.
-KINDS = ("label", "probability")
+FORECAST_KINDS = ("label", "probability")
+KINDS = FORECAST_KINDS
 SUMS = (*SCORES, "floored", "market_n", "market_log_loss", "gap", "gap_squared")
+_LABEL_MASKS = 8
 
 TALLY = np.dtype(
     [
-        ("confusion", float, (len(KINDS), 8, 3)),  # By kind, emitted label's bitmask and outcome.
-        *((name, float, len(KINDS)) for name in SUMS),
-        *(
-            (name, float, (3, BINS)) for name in ("bin_n", "bin_hits", "bin_p", "bin_variance")
-        ),  # By class and bin.
+        ("confusion", float, (len(FORECAST_KINDS), _LABEL_MASKS, 3)),  # By kind, emitted label and outcome.
+        *((name, float, len(FORECAST_KINDS)) for name in SUMS),
+        *((f"bin_{name}", float, (3, BINS)) for name in ("n", "hits", "p", "variance")),  # By class and bin.
     ]
 )
 WIDTH = TALLY.itemsize // 8
@@ -37,8 +38,10 @@ def tally(rows: Rows, group: Array, groups: int) -> Array:
         cells = tallies[name]
         cells[...] = np.bincount(index, weights, cells.size).reshape(cells.shape)
 
-    kind = group * 2 + rows.has_probabilities
-    add_up("confusion", kind * 24 + (rows.emitted * 3 + rows.outcome))
+    # Each index counts through the cells of a field in order, one axis after another.
+    kind = group * len(FORECAST_KINDS) + rows.has_probabilities
+    label = kind * _LABEL_MASKS + rows.emitted
+    add_up("confusion", label * len(OUTCOMES) + rows.outcome)
     for name in SCORES:
         add_up(name, kind, rows.score(name))
     add_up("floored", kind[scores.chance_given(rows.forecast, rows.happened) < scores.PROBABILITY_FLOOR])
@@ -56,9 +59,8 @@ def tally(rows: Rows, group: Array, groups: int) -> Array:
 
     stated = _where(rows.has_probabilities)
     probability = rows.forecast[:, stated]
-    cell = (
-        scores.calibration_bin(probability) + np.arange(3)[:, None] * BINS + group[stated] * (3 * BINS)
-    ).ravel()
+    outcome = group[stated] * len(OUTCOMES) + np.arange(len(OUTCOMES))[:, None]
+    cell = (outcome * BINS + scores.calibration_bin(probability)).ravel()
     add_up("bin_n", cell)
     add_up("bin_hits", cell, rows.happened[:, stated].ravel())
     add_up("bin_p", cell, probability.ravel())

@@ -1,11 +1,13 @@
-"""Each model's rows in order of a time, then of `match_id` as text."""
+"""Rows in order of a time, then of `match_id` as text, in one lane for each group."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from scorer.scoring.arrays import Array, Columns, Lists, batches, order_by
+from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, Lists, batches, order_by
+from scorer.scoring.measures.groupings import NO_GROUP, Grouping
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.settlement.settle import Settlement
 from scorer.scoring.settlement.store import NO_TIME
@@ -13,81 +15,143 @@ from scorer.scoring.settlement.store import NO_TIME
 OFF = -NO_TIME  # The time of a row that is not on the timeline.
 
 
-class Timeline:
-    """A change reorders only what follows it, which for a new result is next to nothing."""
+class Change(NamedTuple):
+    """The groups whose rows moved or were rescored, each with the first position that may differ."""
 
-    def __init__(self, settlement: Settlement, time_of: Callable[[Rows], Array]) -> None:
-        self._settlement = settlement
-        self._time_of = time_of
-        self._generation = 0
+    groups: Array
+    starts: Array
+
+
+class Lanes:
+    """A timeline's rows under one grouping."""
+
+    def __init__(self, settlement: Settlement, grouping: Grouping, times: Columns) -> None:
+        self.settlement, self.grouping, self._times = settlement, grouping, times
         self._rows = Lists(np.int32)
-        self._columns = Columns({"time": (np.int64, OFF)})
+        self._members = Columns({"group": (np.int32, NO_GROUP)})
+        self.change = Change(np.empty(0, np.intp), np.empty(0, np.int64))  # By the last catching up.
 
     @property
     def lengths(self) -> Array:
         return self._rows.lengths
 
-    @property
-    def times(self) -> Array:
-        return self._columns["time"]
+    def rows(self, groups: Array, starts: Array, stops: Array | None = None) -> Array:
+        return self._rows.get(groups, starts, stops).astype(np.intp)
 
-    def catch_up(self) -> tuple[Array, Array]:
-        """Follow the settlement. Return the models whose rows moved or were rescored, and from which position."""
-        settlement = self._settlement
-        self._rows.resize(len(settlement.models))
-        self._columns.resize(len(settlement.predictions))
-        moved, new_times = [np.empty(0, np.intp)], [np.empty(0, np.int64)]
-        for index in settlement.rows_of(settlement.changed_since(self._generation)):
-            rows = Rows(settlement, index)
-            times = self._time_of(rows)
-            rescored = (rows.of_match("rescored") > self._generation) & (times != OFF)
-            differs = rescored | (times != self._columns.take("time", index))
-            moved.append(index[differs])
-            new_times.append(times[differs])
-        self._generation = settlement.generation
-        return self._move(np.concatenate(moved), np.concatenate(new_times))
+    def groups_of(self, index: Array) -> Array:
+        return self._members.take("group", index)
 
-    def rows(self, models: Array, starts: Array, stops: Array | None = None) -> Array:
-        return self._rows.get(models, starts, stops).astype(np.intp)
+    def times_at(self, groups: Array, positions: Array) -> Array:
+        return self._times.take("time", self.rows(groups, positions, positions + 1))
 
-    def find(self, models: Array, times: Array | int) -> Array:
-        """Return the position of each model's first row at or after its time."""
-        time_of = self.times.data.__getitem__
-        wanted = zip(models.tolist(), np.broadcast_to(times, models.shape).tolist(), strict=True)
-        positions = [
-            bisect_left(self._rows.view(model).cast("i"), time, key=time_of) for model, time in wanted
-        ]
-        return np.array(positions, np.int64)
+    def last_rows(self, groups: Array) -> Rows:
+        """For groups that are not empty."""
+        return Rows(self.settlement, self.rows(groups, self.lengths[groups] - 1))
 
-    def last_times(self) -> Array:
-        times = np.full(len(self.lengths), NO_TIME)
-        models = np.flatnonzero(self.lengths)
-        times[models] = self._columns.take("time", self.rows(models, self.lengths[models] - 1))
-        return times
-
-    def _move(self, rows: Array, times: Array) -> tuple[Array, Array]:
-        if not len(rows):
-            return rows, rows
-        predictions = self._settlement.predictions
-        model_of = predictions.take("model", rows)
-        earliest = np.full(len(self.lengths), OFF)
-        np.minimum.at(earliest, model_of, np.minimum(times, self.times.take(rows)))
-        models = np.flatnonzero(earliest != OFF)
-        starts = self.find(models, earliest[models])
-
-        joins = (self.times.take(rows) == OFF) & (times != OFF)
-        joiners, joiner_models = rows[joins], model_of[joins]
-        self.times[rows] = times
-        sizes = self.lengths[models] - starts + np.bincount(joiner_models, minlength=len(earliest))[models]
-        for batch in batches(sizes):
-            some = models[batch]
-            tails = self.rows(some, starts[batch])
-            theirs = (joiner_models >= some[0]) & (joiner_models <= some[-1])
-            tails = np.concatenate([tails[self.times.take(tails) != OFF], joiners[theirs]])
-            model = predictions.take("model", tails)
-            match_rank = self._settlement.match_ids.ranks(predictions.take("match_id", tails))
-            tails = tails.take(order_by(model, self.times.take(tails), match_rank))
-            self._rows.replace_tails(
-                some, starts[batch], np.bincount(model, minlength=len(earliest))[some], tails
+    def find(self, groups: Array, times: Array | int) -> Array:
+        """Return the position of each group's first row at or after its time."""
+        positions, filled = np.zeros(len(groups), np.int64), self.lengths[groups] > 0
+        if filled.any():
+            time_of = self._times["time"].data.__getitem__
+            wanted = zip(
+                groups[filled].tolist(), np.broadcast_to(times, groups.shape)[filled].tolist(), strict=True
             )
-        return models, starts
+            positions[filled] = [
+                bisect_left(self._rows.view(group).cast("i"), time, key=time_of) for group, time in wanted
+            ]
+        return positions
+
+    def add_up(
+        self, groups: Array, starts: Array, stops: Array, add: Callable[[Rows, Array, int], Array]
+    ) -> Array:
+        """Sum a span of each group's lane. `add` takes rows, the span of each, and the number of spans."""
+        nothing = np.empty(0, np.intp)
+        sums = add(Rows(self.settlement, nothing), nothing, len(groups))
+        for rows, span in self._slices(groups, starts, stops):
+            first, last = span[0], span[-1]
+            sums[first : last + 1] += add(rows, span - first, last - first + 1)
+        return sums
+
+    def _slices(self, groups: Array, starts: Array, stops: Array) -> Iterator[tuple[Rows, Array]]:
+        for batch in batches(stops - starts):
+            index = self.rows(groups[batch], starts[batch], stops[batch])
+            span = np.repeat(np.arange(batch.start, batch.stop), stops[batch] - starts[batch])
+            for cut in range(0, len(index), CACHE_ROWS):
+                yield Rows(self.settlement, index[cut : cut + CACHE_ROWS]), span[cut : cut + CACHE_ROWS]
+
+    def make_room(self) -> None:
+        self._rows.resize(len(self.grouping))
+        self._members.resize(len(self.settlement.predictions))
+
+    def locate(self, moved: Array, times: Array, groups: Array) -> None:
+        """Note where the lanes will change. The rows must still have their old times."""
+        earliest = np.full(len(self.grouping) + 1, OFF)  # NO_GROUP indexes the spare one at the end.
+        np.minimum.at(earliest, self.groups_of(moved), self._times.take("time", moved))
+        np.minimum.at(earliest, groups, times)
+        changed = np.flatnonzero(earliest[:-1] != OFF)
+        self.change = Change(changed, self.find(changed, earliest[changed]))
+
+    def reorder(self, moved: Array, groups: Array) -> None:
+        """Sort again what follows each change, now that the rows have their new times."""
+        changed, starts = self.change
+        if not len(changed):
+            return
+        is_moved = np.zeros(self._members.size, bool)
+        is_moved[moved] = True
+        self._members["group"][moved] = groups
+        joining = np.bincount(groups + 1, minlength=len(self.grouping) + 1)[changed + 1]
+        for batch in batches(self.lengths[changed] - starts + joining):
+            some = changed[batch]
+            tails = self.rows(some, starts[batch])
+            joiners = moved[(groups >= some[0]) & (groups <= some[-1])]
+            tails = np.concatenate([tails[~is_moved.take(tails)], joiners])
+            group = self.groups_of(tails)
+            match_rank = self.settlement.match_ids.ranks(self.settlement.predictions.take("match_id", tails))
+            tails = tails.take(order_by(group, self._times.take("time", tails), match_rank))
+            counts = np.bincount(group, minlength=some[-1] + 1)[some]
+            self._rows.replace_tails(some, starts[batch], counts, tails)
+
+
+class Timeline:
+    """A change reorders only what follows it, which for a new result is next to nothing."""
+
+    def __init__(
+        self, settlement: Settlement, time_of: Callable[[Rows], Array], *groupings: Grouping
+    ) -> None:
+        self._settlement, self._time_of = settlement, time_of
+        self._generation = 0
+        self._times = Columns({"time": (np.int64, OFF)})
+        self.lanes = [Lanes(settlement, grouping, self._times) for grouping in groupings]
+
+    def times_of(self, index: Array) -> Array:
+        return self._times.take("time", index)
+
+    def catch_up(self) -> None:
+        """Follow the settlement, and leave in each of the lanes what changed."""
+        settlement = self._settlement
+        self._times.resize(len(settlement.predictions))
+        for lanes in self.lanes:
+            lanes.make_room()
+        changed = settlement.rows_of(settlement.changed_since(self._generation))
+        found = [self._moves(Rows(settlement, index)) for index in (np.empty(0, np.intp), *changed)]
+        moved, times, *groups = map(np.concatenate, zip(*found, strict=True))
+        del found
+        self._generation = settlement.generation
+        for lanes, new_groups in zip(self.lanes, groups, strict=True):
+            lanes.make_room()
+            lanes.locate(moved, times, new_groups)
+        if len(moved):
+            self._times["time"][moved] = times
+        for lanes, new_groups in zip(self.lanes, groups, strict=True):
+            lanes.reorder(moved, new_groups)
+
+    def _moves(self, rows: Rows) -> list[Array]:
+        """Return the rows that moved or were rescored, their new times, and their new groups in each grouping."""
+        times = self._time_of(rows)
+        listed = times != OFF
+        differs = listed & (rows.of_match("rescored") > self._generation)
+        differs |= times != self.times_of(rows.index)
+        groups = [np.where(listed, lanes.grouping.of(rows), NO_GROUP) for lanes in self.lanes]
+        for lanes, new_groups in zip(self.lanes, groups, strict=True):
+            differs |= new_groups != lanes.groups_of(rows.index)
+        return [each[differs] for each in (rows.index.astype(np.int32), times, *groups)]

@@ -1,0 +1,207 @@
+"""What a book adds to the pool of all models. Models that share a fixture share its luck, so sums are by fixture.
+
+A book that holds every model has whole fixtures, and goes on to sum them by day, which is far smaller.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from scorer.scoring.alarms import drift, floor, misses
+from scorer.scoring.alarms.running_drift import staked
+from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, batches, distinct, run_starts
+from scorer.scoring.events.fields import DAY_MS, SCORED
+from scorer.scoring.measures.rows import Rows
+from scorer.scoring.measures.tally import FORECAST_KINDS
+from scorer.scoring.settlement.settle import Settlement
+from scorer.scoring.settlement.store import NO_TIME
+
+# The first three cover all models. The rest feed the alarms, and cover the watched rows of active ones.
+FIXTURE = np.dtype(
+    [
+        *((name, float, len(FORECAST_KINDS)) for name in ("scored", "priced", "gap")),
+        ("floor", float, (len(floor.TESTS), len(floor.SUMS))),
+        ("staked", float),
+        ("payoff", float, drift.BETS),
+        ("misses", float, misses.WIDTH),
+    ]
+)
+# A gap to the market is kept for each kind of forecast, and last for both.
+MOMENTS = ("fixtures", "rows", "gap", "gap_squared", "gap_by_rows", "rows_squared")
+DAY = np.dtype(
+    [
+        *((name, float) for name in ("fixtures", "stated", "stated_squared", "staked")),
+        ("market", float, (len(FORECAST_KINDS) + 1, len(MOMENTS))),
+        ("floor_fixtures", float, len(floor.TESTS)),
+        ("log_payoff", float, drift.BETS),
+        ("misses", float, misses.WIDTH),
+    ]
+)
+# Unfinished matches have no day to be summed by, and get one of these for every few hundred of them.
+_FIRST_SPARE_DAY, _MATCHES_A_SPARE_DAY = 2**40, 256
+
+
+def sums_of(frame: pl.DataFrame, layout: np.dtype) -> Array:
+    return np.ascontiguousarray(frame["sums"].to_numpy()).view(layout)[:, 0]
+
+
+def _column(sums: Array) -> pl.Series:
+    width = sums.itemsize // 8
+    return pl.Series("sums", sums.view(float).reshape(-1, width), pl.Array(pl.Float64, width))
+
+
+def _day_of(settlement: Settlement, matches: Array) -> Array:
+    finished = settlement.matches.take("state", matches) == SCORED
+    spare = _FIRST_SPARE_DAY + matches // _MATCHES_A_SPARE_DAY
+    return np.where(finished, settlement.matches.take("time", matches) // DAY_MS, spare)
+
+
+def by_fixture(
+    settlement: Settlement, index: Array, active: Array, with_drift: bool
+) -> Iterator[pl.DataFrame]:
+    """Sum current rows by match and competition. No match is cut between two frames, and there is at least one."""
+    rows = Rows(settlement, index)
+    key = rows.match * len(settlement.competitions) + rows.competition
+    order = np.argsort(key, kind="stable")
+    match = rows.match.take(order)
+    for some in np.split(index.take(order), np.unique(match.searchsorted(match[::CACHE_ROWS]))[1:]):
+        yield _add_up(Rows(settlement, some), active, with_drift)
+
+
+def _add_up(rows: Rows, active: Array, with_drift: bool) -> pl.DataFrame:
+    starts = run_starts(rows.match, rows.competition)
+    group = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
+    sums = np.zeros(len(starts), FIXTURE)
+    gap = rows.log_loss - rows.market_log_loss
+    priced = rows.scored & ~np.isnan(gap)
+    kind = group * len(FORECAST_KINDS) + rows.has_probabilities
+    for name, weights in (("scored", rows.scored), ("priced", priced), ("gap", np.where(priced, gap, 0))):
+        sums[name] = np.bincount(kind, weights, sums[name].size).reshape(sums[name].shape)
+
+    def among(chosen: Array) -> tuple[Rows, Array]:
+        return (rows, group) if chosen.all() else (Rows(rows.settlement, rows.index[chosen]), group[chosen])
+
+    heeded = active.take(rows.model) & rows.watched
+    sums["floor"] = floor.add_up(*among(heeded), len(starts))
+    if with_drift:
+        bets, owner = among(heeded & staked(rows))
+        sums["staked"], firsts = np.bincount(owner, minlength=len(starts)), run_starts(owner)
+        for name, terms in (
+            ("payoff", drift.payoffs(bets.forecast, bets.outcome)),
+            ("misses", misses.terms(bets)),
+        ):
+            summed = terms if len(firsts) == len(bets) else np.add.reduceat(terms, firsts, axis=1)
+            sums[name][owner.take(firsts)] = summed.T
+    return pl.DataFrame(
+        {
+            "match": rows.match.take(starts),
+            "competition": rows.competition.take(starts),
+            "recency": np.maximum.reduceat(np.where(heeded, rows.recency, NO_TIME), starts),
+            "day": _day_of(rows.settlement, rows.match.take(starts)),
+            "sums": _column(sums),
+        }
+    )
+
+
+def shareable(settlement: Settlement, fixtures: pl.DataFrame) -> pl.DataFrame:
+    """Replace what only this process understands: apply the draw rates, and name the matches."""
+    sums = sums_of(fixtures, FIXTURE).copy()
+    draw_rates = settlement.usual_draw_rates().take(fixtures["competition"].to_numpy())
+    sums["floor"] = floor.with_draw_rates(sums["floor"], draw_rates)
+    names = settlement.match_ids.decode(fixtures["match"].to_numpy())
+    return fixtures.select("recency", "day", match=names, sums=_column(sums))
+
+
+def merged(fixtures: pl.DataFrame) -> pl.DataFrame:
+    """Leave one row for each match, in order of match."""
+    fixtures = fixtures.sort("match", maintain_order=True)
+    starts = run_starts(fixtures["match"].rle_id().to_numpy())
+    if len(starts) == fixtures.height:
+        return fixtures
+    recency = np.maximum.reduceat(fixtures["recency"].to_numpy(), starts)
+    sums = np.add.reduceat(fixtures["sums"].to_numpy(), starts).view(FIXTURE)[:, 0]
+    return fixtures[starts].with_columns(_column(sums), recency=recency)
+
+
+def by_day(fixtures: pl.DataFrame) -> pl.DataFrame:
+    """Sum whole fixtures by day. A fixture's payoff is the mean of its models' payoffs."""
+    fixtures = fixtures.sort("day", maintain_order=True)
+    each, day = sums_of(fixtures, FIXTURE), fixtures["day"].to_numpy()
+    starts = run_starts(day)
+    stated = each["scored"][:, FORECAST_KINDS.index("probability")]
+    rows, gap = (np.column_stack([each[name], each[name].sum(axis=1)]) for name in ("priced", "gap"))
+    terms = {
+        "fixtures": each["scored"].any(axis=1),
+        "stated": stated,
+        "stated_squared": np.square(stated),
+        "staked": each["staked"],
+        "market": np.stack([rows > 0, rows, gap, gap * gap, gap * rows, rows * rows], axis=-1),
+        "floor_fixtures": each["floor"][:, :, floor.ROWS] > 0,
+        "misses": each["misses"],
+    }
+    sums = np.zeros(len(starts), DAY)
+    for name, values in terms.items():
+        sums[name] = np.add.reduceat(values, starts, dtype=float)
+    paid = np.ones((drift.BETS, len(each)))
+    np.divide(each["payoff"].T, each["staked"], out=paid, where=each["staked"] > 0)
+    sums["log_payoff"] = drift.log_payoffs(paid, starts)
+    return pl.DataFrame({"day": day.take(starts), "sums": _column(sums)})
+
+
+def merged_days(days: pl.DataFrame) -> pl.DataFrame:
+    """Leave one row for each day, in order."""
+    days = days.sort("day", maintain_order=True)
+    starts = run_starts(days["day"].to_numpy())
+    sums = np.add.reduceat(days["sums"].to_numpy(), starts).view(DAY)[:, 0]
+    return days[starts].with_columns(_column(sums))
+
+
+def add_up(
+    settlement: Settlement, index: Array, active: Array, alone: bool, with_drift: bool
+) -> pl.DataFrame:
+    """Sum all the current rows of some matches: by day for a book that is alone, and else by fixture."""
+    frames = by_fixture(settlement, index, active, with_drift)
+    return merged_days(pl.concat(by_day(merged(each)) for each in frames)) if alone else pl.concat(frames)
+
+
+class RunningSums:
+    """The sums of all current rows, made again for each day on which anything changes."""
+
+    def __init__(self, settlement: Settlement, alone: bool) -> None:
+        self._settlement, self.alone = settlement, alone
+        self._generation = 0
+        self._active = np.zeros(0, bool)
+        self._matches = Columns({"day": (np.int64, NO_TIME)})
+        self._frame = add_up(settlement, np.empty(0, np.intp), self._active, alone, True)
+
+    def catch_up(self, active: Array) -> pl.DataFrame:
+        settlement = self._settlement
+        changed = np.union1d(settlement.changed_since(self._generation), self._matches_of_flipped(active))
+        self._generation, self._active = settlement.generation, active
+        if not len(changed):
+            return self._frame
+        self._matches.resize(settlement.matches.size)
+        day, new_days = self._matches["day"], _day_of(settlement, changed)
+        stale = np.union1d(day.take(changed), new_days)
+        day[changed] = new_days
+
+        matches = np.flatnonzero(np.isin(day, stale[stale != NO_TIME]))
+        matches = matches.take(day.take(matches).argsort(kind="stable"))
+        frames = [self._frame.filter(~np.isin(self._frame["day"].to_numpy(), stale))]
+        for batch in batches(settlement.predictions.by_match.lengths[matches], 4 * CACHE_ROWS):
+            index = settlement.predictions.rows_of(matches[batch])
+            frames.append(
+                add_up(settlement, index[Rows(settlement, index).current], active, self.alone, True)
+            )
+        self._frame = pl.concat(frames, rechunk=True)
+        return self._frame
+
+    def _matches_of_flipped(self, active: Array) -> Array:
+        """Find the matches of the models that have retired or come back."""
+        flipped = np.zeros(len(active), bool)
+        flipped[: len(self._active)] = active[: len(self._active)] != self._active
+        if not flipped.any():
+            return np.empty(0, np.intp)
+        predictions = self._settlement.predictions
+        return distinct(predictions["match_id"][flipped[predictions["model"]]], self._settlement.matches.size)
