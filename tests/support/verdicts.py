@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import unicodedata
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 DAY = 86_400_000
 OUTCOMES = ("home", "draw", "away")
 WORDS = {"home": 0, "draw": 1, "away": 2}
-LETTERS = {"h": 0, "1": 0, "d": 1, "x": 1, "a": 2, "2": 2}
+LETTERS = {"h": 0, "1": 0, "d": 1, "x": 1, "a": 2, "2": 2, "w": 0, "l": 2}
 SPELLINGS = {
     "ft": "finished",
     "aet": "extra_time",
@@ -50,6 +52,8 @@ class Result(NamedTuple):
     match_id: str
     status: str
     outcome: int | None
+    goals: tuple
+    edit: float | None
     revision: float | None
     reported_at: int | None
     kickoff: tuple | None
@@ -84,7 +88,7 @@ def read_prediction(fields, latest):
     named = label(fields.get("label", fields.get("prediction_direction")))
     demand(named or probabilities)
     predicted_at = moment(fields.get("predicted_at"), latest)
-    confidence = number(fields.get("confidence"))
+    confidence = if_readable(number, fields.get("confidence"))
     return Prediction(
         text(fields["match_id"]), model, probabilities, named, confidence, predicted_at, *common(fields)
     )
@@ -94,26 +98,27 @@ def read_result(fields, latest):
     status = text(fields.get("status", "finished")).lower()
     status = SPELLINGS.get(status, status)
     demand(status in ("finished", "extra_time", "penalties", *PENDING, *VOID))
-    named = label(fields.get("outcome", fields.get("actual_result")))
+    written = fields.get("outcome", fields.get("actual_result"))
+    played = status not in (*PENDING, *VOID)
+    named = label(written) if played else None
     demand(named is None or len(named) == 1)
     outcome = min(named) if named else None
-    goals = [number(fields.get(side)) for side in ("home_goals", "away_goals")]
-    demand(all(count is None or (count >= 0 and count.is_integer()) for count in goals))
+    sent = [fields.get(side) for side in ("home_goals", "away_goals")]
+    goals = [goal_count(count) if status == "finished" else if_readable(goal_count, count) for count in sent]
+    in_cell = score(written) or (None, None)
     if status in ("extra_time", "penalties"):
-        demand(named)
-        status = "finished"
-    elif status != "finished":
-        outcome = None
-    elif None not in goals:
-        by_goals = 0 if goals[0] > goals[1] else 1 if goals[0] == goals[1] else 2
-        demand(outcome in (None, by_goals))
-        outcome = by_goals
-    elif outcome is None:
-        status = "live"
-    if status == "finished":
+        demand(named and in_cell[0] == in_cell[1])
+    elif played and None not in goals:
+        demand(outcome in (None, winner(*goals)))
+        outcome = winner(*goals)
+    elif played and outcome is None:
+        status, played = "live", False
+    if played:
         moment(fields.get("kickoff"), latest)
+    goals = tuple(cell if raw is None else own for raw, own, cell in zip(sent, goals, in_cell, strict=True))
+    edit = if_readable(number, fields.get("scorer_edit"))
     order = number(fields.get("revision")), moment(fields.get("reported_at"), latest)
-    return Result(text(fields["match_id"]), status, outcome, *order, *common(fields))
+    return Result(text(fields["match_id"]), status, outcome, goals, edit, *order, *common(fields))
 
 
 def common(fields):
@@ -125,13 +130,47 @@ def common(fields):
             and len(fields["kickoff"]) == 10
         )
         kickoff = start, start + (DAY - 1 if bare_date else 0)
+    odds = if_readable(decimal_odds, [fields.get(f"odds_{outcome}") for outcome in OUTCOMES])
+    competition, *teams = (
+        if_readable(text, name.get("name") if isinstance(name, dict) else name)
+        for name in map(fields.get, ("competition", "home_team", "away_team"))
+    )
+    return kickoff, competition, tuple(teams), odds
+
+
+def decimal_odds(sent):
+    demand(None not in sent)
+    odds = []
+    for price in sent:
+        won, slash, staked = str(price).partition("/")
+        demand(not slash or number(staked) != 0)
+        odds.append(1 + number(won) / number(staked) if slash else number(price))
+    if min(map(abs, odds)) >= 100:
+        odds = [1 + price / 100 if price > 0 else 1 + 100 / -price for price in odds]
+    demand(min(odds) > 1 and 0.9 <= round(sum(1 / price for price in odds), 9) <= 1.35)
+    return tuple(odds)
+
+
+def goal_count(value):
+    count = number(value)
+    demand(count is None or (0 <= count <= 999 and count.is_integer()))
+    return count
+
+
+def score(value):
+    found = re.fullmatch(r"(\d\d?) *[-:] *(\d\d?)", str(value))
+    return found and (int(found[1]), int(found[2]))
+
+
+def winner(home, away):
+    return 0 if home > away else 1 if home == away else 2
+
+
+def if_readable(read, value):
     try:
-        odds = tuple(number(fields[f"odds_{outcome}"]) for outcome in OUTCOMES)
-        demand(min(odds) > 1 and 0.9 <= round(sum(1 / price for price in odds), 9) <= 1.35)
-    except ValueError, KeyError:
-        odds = None
-    teams = text(fields.get("home_team")), text(fields.get("away_team"))
-    return kickoff, text(fields.get("competition")), teams, odds
+        return read(value)
+    except ValueError:
+        return None
 
 
 def demand(condition):
@@ -141,7 +180,8 @@ def demand(condition):
 
 def text(value):
     demand(type(value) in (str, int, type(None)))
-    return None if value is None else str(value)
+    demand(len(str(value)) <= 256 and "\0" not in str(value))
+    return None if value is None else unicodedata.normalize("NFC", str(value))
 
 
 def number(value):
@@ -154,6 +194,8 @@ def number(value):
 def label(value):
     if value is None:
         return None
+    if goals := score(value):
+        return frozenset([winner(*goals)])
     parts = [part.strip() for part in text(value).lower().split("/")]
     demand(all(parts))
     return frozenset(

@@ -10,6 +10,7 @@ from tests.support.books import check
 from tests.support.messy import Feed
 from tests.support.verdicts import verdict
 
+TELLING_KEYS = ("probs", "score", "op", "__op", "__lsn", "payload", "fixture", "utcDate", "team1", "matches")
 AWKWARD = [
     *map(
         json.dumps,
@@ -27,6 +28,12 @@ AWKWARD = [
     ),
     *map(json.dumps, ["2023-08-01T23:59:60Z", "2023-08-01 15:00:00.123456789+00", "+12023-08-01T00:00:00Z"]),
     *map(json.dumps, ["1X2", "11", "home/", "/", "h/d/a", "HOME OR DRAW", "live", "PEN", "void"]),
+    *map(
+        json.dumps, ["2-0", "W", "12/5", -150, 20680, 1.6908e15, "e\u0301", " 2023-08-01T12:00:00Z", "d", "u"]
+    ),
+    *map(
+        json.dumps, [{"name": "Cup"}, {"home": 0.5, "draw": 0.3, "away": 0.2}, [0.5, 0.3, 0.2], [{}, {}, {}]]
+    ),
     *[
         "1e400",
         "NaN",
@@ -48,17 +55,18 @@ def mutated(record, rng):
         value[start : start + rng.randrange(4)] = rng.randbytes(rng.randrange(3))
         return record._replace(value=bytes(value))
     # Of two equal keys, the later one wins.
-    names = rng.sample([*FIELDS[record.kind], *ALIASES], rng.choice([0, 1, 1, 2]))
+    names = rng.sample([*FIELDS[record.kind], *ALIASES, *TELLING_KEYS], rng.choice([0, 1, 1, 2]))
     extra = "".join(f',"{name}":{rng.choice(AWKWARD)}' for name in names)
     return record._replace(value=record.value.removesuffix(b"}") + extra.encode() + b"}")
 
 
 def verdicts(kind, batch):
-    events, rejects = check(kind, batch)
+    checked = check(kind, batch)
+    events, rejects = checked.events, checked.rejects
     assert set(rejects["reason"]) <= set(REASONS)
     assert all(rejects["detail"])
     rows = [*events.rows(named=True), *rejects.drop("detail").rows(named=True)]
-    assert sorted(row["offset"] for row in rows) == sorted(record.offset for record in batch)
+    assert len({row["offset"] for row in rows}) == len(rows) == len(batch) - checked.deletes
     return {row["offset"]: row for row in rows}
 
 
