@@ -107,6 +107,7 @@ def audit_history(
             "decision_rule": DEFINITIONS["decision_rule"],
             "columns": history.columns,
             "row_counts": history.row_counts,
+            "matched": history.joined_by_teams,
             "aliases": len(history.aliases),
             "filters": {
                 "models": [*models],

@@ -5,6 +5,7 @@ from typing import TypedDict
 from scorer.scoring.analyses.types import JoinCoverage, StoredHits, Survey
 from scorer.service.findings import JudgedComparison, JudgedReport
 from scorer.service.sources import RowCounts
+from scorer.service.sources.joining import JoinedFixture
 
 
 class RejectedLine(TypedDict):
@@ -45,6 +46,7 @@ class Audit(Survey):
     decision_rule: str
     columns: dict[str, dict[str, str]]
     row_counts: dict[str, RowCounts]
+    matched: list[JoinedFixture]  # The fixtures that were joined by their teams.
     aliases: int
     filters: Filters
     market_model: str | None
