@@ -49,10 +49,10 @@ def encode_events(kind: Kind, events: pl.DataFrame) -> Iterator[bytes]:
     return encode_rows({"type": kind}, "events", events)
 
 
-def decode_events(batch: Bundle) -> pl.DataFrame:
+def decode_events(batch: Bundle, version: int) -> pl.DataFrame:
     """Version 1 kept accents as they were sent. A model's name stays so, as it decides the model's shard."""
     events = batch.frames["events"]
-    if batch.version > 1:
+    if version > 1:
         return events
     return events.with_columns(as_name(events[name]) for name in _JOINING_NAMES if name in events.columns)
 

@@ -4,7 +4,7 @@ import hashlib
 from collections import deque
 
 from scorer.scoring.book import Book
-from scorer.scoring.bundle import Bundle
+from scorer.scoring.bundle import Bundle, version_of
 from scorer.scoring.rules import Rules
 from scorer.streams.batches import decode_actions, decode_events, encode_actions, encode_events, held_events
 from scorer.streams.rejects import Rejects
@@ -30,7 +30,7 @@ class Holdings:
             case "marker":
                 self.markers.append(bundle.header["name"])
             case "prediction":
-                self.book.add("prediction", decode_events(bundle))
+                self.book.add("prediction", decode_events(bundle, version_of(batch)))
             case "result":
                 self._add_results(batch, bundle)
             case "actions":
@@ -61,4 +61,4 @@ class Holdings:
         digest = hashlib.sha256(batch).digest()
         if digest not in self._result_digests:
             self._result_digests.add(digest)
-            self.book.add("result", decode_events(bundle))
+            self.book.add("result", decode_events(bundle, version_of(batch)))
