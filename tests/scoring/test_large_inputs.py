@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from scorer.scoring import arrays, book
-from scorer.scoring.alarms import pooled
+from scorer.scoring import arrays
+from scorer.scoring.alarms import fixture_sums, gaps
 from scorer.scoring.events import decode, validate
-from scorer.scoring.measures import running
+from scorer.scoring.measures import stretches, timeline
 from scorer.scoring.settlement import backlog
 from tests.scoring.test_properties import ORDERS, deliveries, follow
 from tests.support.books import Scorer
@@ -18,10 +18,10 @@ from tests.support.messy import Feed
 def tiny_cuts(monkeypatch):
     monkeypatch.setattr(arrays.batches, "__defaults__", (100,))
     monkeypatch.setattr(decode, "_CACHE_RECORDS", 37)
-    monkeypatch.setattr(running, "CHECKPOINT_ROWS", 5)
+    monkeypatch.setattr(stretches, "CHECKPOINT_ROWS", 5)
     for module in (backlog, validate):
         monkeypatch.setattr(module, "BATCH_ROWS", 150)
-    for module in (book, pooled, running):
+    for module in (fixture_sums, gaps, stretches, timeline):
         monkeypatch.setattr(module, "CACHE_ROWS", 60)
 
 

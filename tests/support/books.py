@@ -33,5 +33,5 @@ class Scorer:
             self.book.add(kind, checked.events)
             self.rejected.update((kind, *place) for place in checked.rejects.select(*PLACE).rows())
 
-    def report(self, window="all"):
-        return report([part(self.book, window)], self.rules, rejected=len(self.rejected))
+    def report(self, window="all", alone=True):
+        return report([part(self.book, window, alone)], self.rules, rejected=len(self.rejected))

@@ -113,6 +113,8 @@ class Feed:
                 {"action": "reset", "model": model},
                 {"action": "reset", "model": model, "since": at - 9 * DAY},
             )
+            if not actions:
+                action = {"action": "alias", "same_as": {ids[0]: ids[1]}}
             actions.append(action | {"id": f"{self.random.getrandbits(32):x}", "at": at})
         return [self.placed("action", json.dumps(action).encode(), action["at"]) for action in actions]
 

@@ -5,17 +5,16 @@ time and sorts whatever it needs to, so that it can be checked by reading.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 
+from tests.support.recount_alarms import Alarms, grouped, mean
 from tests.support.recount_events import Events
 from tests.support.verdicts import DAY, OUTCOMES, VOID, Prediction
 
 STATES = ("scored", "pending", "void", "late", "superseded", "mismatched", "retracted")
-FLOOR_STATES = ("too_few", "ok", "below", "breached")
-DRAW = frozenset([1])
 
 
 @dataclass
@@ -49,6 +48,7 @@ class Row:
         kickoff = match.kickoff or event.kickoff
         self.starts = first(None if self.y is None else self.time, kickoff and kickoff[0])
         self.made = first(event.predicted_at, min(self.received, first(self.starts, math.inf)))
+        self.was_reset = bool(reset)
         self.watched = not reset or (
             self.made >= reset["since"] if "since" in reset else self.received > reset["at"]
         )
@@ -124,6 +124,7 @@ class Recount:
         self.played = Counter(match.competition or "unknown" for match in finished)
         self.drawn = Counter(match.competition or "unknown" for match in finished if match.outcome == 1)
         self.draw_rate = (self.drawn.total() + 200 * 0.25) / (self.played.total() + 200)
+        self.alarms = Alarms(self)
 
     def window(self, name):
         if name == "all":
@@ -136,54 +137,25 @@ class Recount:
     def report(self, window="all"):
         rows = self.window(window)
 
-        def card(models):
-            own = [[r for r in some if r.model in models] for some in (rows, self.current, self.scored)]
-            floor = self.floor(own[1] if window == "all" else own[0])
-            return scores(own[0]) | {"draw_floor": floor, "drift": drift(own[2])}
+        def card(model):
+            own = [row for row in rows if model in (None, row.model)]
+            return scores(own) | self.alarms.card(model, self.current if window == "all" else rows)
 
         states = Counter(row.state for row in self.rows) + Counter(retracted=len(self.retracted))
         untimed = sum(row.predicted_at is None for row in self.scored)
         return {
             "accounting": {s: states[s] for s in STATES}
             | {"untimed": untimed, "rejected": len(self.rejected)},
-            "overall": card(set(self.models)),
-            "models": {model: card({model}) for model in self.models},
+            "overall": card(None),
+            "models": {model: card(model) for model in self.models},
             "competitions": {
                 c: {"matches": n, "draw_rate": self.drawn[c] / n} for c, n in self.played.items()
             },
         }
 
-    def floor(self, rows):
-        tests = []
-        for kind, own in grouped(rows, lambda row: row.kind).items():
-            emission = mean(row.p[1] if kind == "probability" else row.label == DRAW for row in own)
-            base = mean(
-                (self.drawn[r.competition] + 200 * self.draw_rate) / (self.played[r.competition] + 200)
-                for r in own
-            )
-            floor = first(self.fixed_floor, self.ratios[kind] * base)
-            n = len({row.match_id for row in own})
-            severity = 0 if n < 100 else 1 + (emission < floor) + (wilson_upper(emission, n) < floor)
-            tests.append((severity, len(own), kind == "probability", emission, floor))
-        severity, _, _, emission, floor = max(tests, default=(0, 0, 0, None, None))
-        return {"emission": emission, "floor": floor, "state": FLOOR_STATES[severity]}
-
     def active(self):
         """The models that the worker alarms for."""
-        if self.newest is None:
-            return set(self.models)
-        since = self.newest - 30 * DAY
-        return {r.model for r in self.rows if r.made >= since or (r.state == "scored" and r.time >= since)}
-
-    def alarms(self, models):
-        """What the worker's gauges say of one model, or of several pooled."""
-        fixtures = grouped((row for row in self.current if row.model in models), lambda row: row.match_id)
-        latest = sorted(fixtures, key=lambda id: (max(row.made for row in fixtures[id]), id), reverse=True)
-        long, short = ([row for id in latest[:count] for row in fixtures[id]] for count in (500, 100))
-        floor = self.floor(long) | {"label_ratio": mean(row.label == DRAW for row in long)}
-        if self.floor(short)["state"] == "breached":
-            floor["state"] = "breached"
-        return {"draw_floor": floor, "drift": drift([row for row in self.scored if row.model in models])}
+        return self.alarms.active
 
 
 def latest(rows):
@@ -276,59 +248,8 @@ def class_scores(rows, o):
     }
 
 
-def bets(p):
-    q = [max(share, 0.1) for share in p]
-    for sign, side in ((1, "low"), (-1, "high")):
-        for o, name in enumerate(OUTCOMES):
-            for t in (0.15, 0.4, 1):
-                yield f"{name}_too_{side}", [math.exp(sign * t) if other == o else 1 for other in range(3)]
-    for power in (-0.5, -0.2, 0.25, 0.6):
-        yield "overconfident" if power < 0 else "underconfident", [share**power for share in q]
-    yield "sides_swapped", [(q[2 - o] / q[o]) ** 0.3 for o in range(3)]
-
-
-CAUSES = [cause for cause, _ in bets((1, 0, 0))]
-
-
-@cache
-def payouts(p, y):
-    return [r[y] / (sum(p[o] * r[o] for o in range(3)) + 0.02 * (max(r) - min(r))) for _, r in bets(p)]
-
-
-def drift(rows):
-    days = grouped((row for row in rows if row.kind == "probability"), lambda row: row.time // DAY)
-    wealth, firing, evidence = [0] * len(CAUSES), None, None
-    for day in sorted(days):
-        fixtures = grouped(days[day], lambda row: row.match_id).values()
-        paid = [
-            [sum(bet) / len(own) for bet in zip(*(payouts(r.p, r.y) for r in own), strict=True)]
-            for own in fixtures
-        ]
-        logs = [sum(map(math.log, bet)) for bet in zip(*paid, strict=True)]
-        wealth = [(r + 1) * math.exp(min(log, 600)) for r, log in zip(wealth, logs, strict=True)]
-        evidence = mean(wealth)
-        firing = evidence >= (100 if firing else 100_000)
-        wealth = [r * min(1, 100_000 / evidence) for r in wealth]
-    return {
-        "firing": firing,
-        "cause": CAUSES[wealth.index(max(wealth))] if firing else None,
-        "evidence": evidence,
-    }
-
-
-def wilson_upper(rate, n, z=3):
-    return (rate + z * z / (2 * n) + z * math.sqrt(rate * (1 - rate) / n + z * z / (4 * n * n))) / (
-        1 + z * z / n
-    )
-
-
 def loss(probability):
     return -math.log(max(probability, 1e-12))
-
-
-def mean(values):
-    values = list(values)
-    return math.fsum(values) / len(values) if values else None
 
 
 def first(*values):
@@ -341,10 +262,3 @@ def lowest_if_absent(value):
 
 def squeezed(teams):
     return ["".join(team.lower().split()) for team in teams]
-
-
-def grouped(items, key):
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups

@@ -36,7 +36,7 @@ def said(report, words):
     [
         ("home,away", ["Otters,Herons", "Badgers,Wrens"]),
         ("kickoff,home,away", ["2025-02-28T23:00Z,Otters,Herons", "2025-03-02T20:00-06:00,Badgers,Wrens"]),
-        ("date,home,away", ["2025-03-01,Otters FC,A.F.C. Hérons", "2025-03-02,BADGERS,Wrens"]),
+        ("date,home,away", ["2025-03-01,Otters FC,A.F.C. Hérons", "2025-03-02,BADGERS FC,Wrens"]),
         ("date,home,away", ["2025-03-01,River Otters,Herons", "2025-03-02,Badgers,The Birds"]),
         ("match_id,date,home,away", ["x1,2025-03-01,Otters,Herons", "x2,2025-03-02,Badgers,Wrens"]),
     ],

@@ -146,8 +146,6 @@ class Settlement:
         overall = (draws.sum() + _PRIOR_MATCHES * _PRIOR_DRAW_RATE) / (matches.sum() + _PRIOR_MATCHES)
         return ratio(draws + _PRIOR_MATCHES * overall, matches + _PRIOR_MATCHES)
 
-    base_rates = usual_draw_rates
-
     def _make_room(self) -> None:
         self.matches.resize(len(self.match_ids))
         self.rows.resize(len(self.predictions))
