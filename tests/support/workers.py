@@ -27,13 +27,13 @@ class Reply:
         return json.loads(self.body)
 
 
-def request(url, body=None, headers=None, seconds=60):
-    """GET, or POST if there is a body. Any status is a Reply, and no proxy is used."""
+def request(url, body=None, headers=None, seconds=60, method=None):
+    """By default GET, or POST if there is a body. Any status is a Reply, and no proxy is used."""
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc, timeout=seconds)
     try:
         connection.request(
-            "GET" if body is None else "POST", f"{parts.path}?{parts.query}", body, headers or {}
+            method or ("GET" if body is None else "POST"), f"{parts.path}?{parts.query}", body, headers or {}
         )
         response = connection.getresponse()
         return Reply(response.status, response.headers, response.read())
@@ -100,6 +100,9 @@ class Worker(Process):
         text = body if isinstance(body, bytes | str) else json.dumps(body)
         content = text.encode() if isinstance(text, str) else text
         return request(self.url + path, content, {"Content-Type": "application/json", **(headers or {})})
+
+    def delete(self, path, headers=None):
+        return request(self.url + path, headers=headers, method="DELETE")
 
     def report(self, window="all"):
         """Fails an assertion on a 503, so wait_until rides out a handover."""

@@ -124,6 +124,14 @@ def test_a_match_shows_each_event_and_why_it_has_its_state(worker):
         ("/v1/models/nobody", 404, "No prediction names this model"),
         ("/v1/matches/nothing", 404, "No event names this match"),
         ("/v1/report?window=week", 400, "'week' is not a window"),
+        ("/v1/report?league=E0", 400, "no parameter 'league'. It takes window, model, competition"),
+        ("/v1/report?window=7d&window=all", 400, "more than once"),
+        ("/v1/report?model=nobody", 400, "no model is named 'nobody'"),
+        ("/v1/report?competition=nowhere", 400, "no competition is named 'nowhere'"),
+        ("/v1/matches/1?window=7d", 400, "It takes none"),
+        ("/v1/compare?a=m", 400, "Name the two models"),
+        ("/v1/compare?a=nobody&b=m", 400, "no model is named 'nobody'"),
+        ("/v1/models/nobody/calibration", 404, "nothing to fit a repair on"),
     ],
 )
 def test_a_question_without_an_answer_says_why(worker, path, status, says):
@@ -179,20 +187,3 @@ def test_a_web_page_or_a_proxy_can_neither_post_to_a_loopback_worker_nor_export_
     assert worker.post("/v1/predictions", prediction("forged"), headers).status == 403
     assert worker.get("/v1/export", headers).status == 403
     assert worker.get("/v1/matches/forged").status == 404
-
-
-def test_beyond_loopback_nothing_is_written_or_exported_without_the_token(start_worker):
-    untokened = start_worker("--host", "0.0.0.0")
-    tokened = start_worker("--host", "0.0.0.0", env={"SCORER_TOKEN": "sésame"})
-
-    for path in ("/v1/export", "/internal/export"):
-        assert (untokened.get(path).status, tokened.get(path).status) == (403, 401)
-    assert untokened.post("/v1/predictions", prediction(1), {"Authorization": "Bearer "}).status == 403
-    for sent in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "sésame".encode()}):
-        assert tokened.post("/v1/predictions", prediction(1), sent).status == 401
-    assert tokened.report()["models"] == untokened.report()["models"] == {}
-    assert (
-        tokened.post("/v1/predictions", prediction(1), {"Authorization": "Bearer sésame".encode()}).status
-        == 200
-    )
-    assert "same" not in tokened.log

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from scorer.errors import UnavailableError
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.rules import Rules
 from scorer.service.server import cluster, metrics, runner
 from scorer.streams.embedded.local_store import LocalStore
@@ -28,7 +29,7 @@ def test_only_a_peer_of_the_same_app_id_and_release_is_believed(start_worker, mo
     async def shards_of(url):
         _, asker = replica([], [url])
         async with asker._session:
-            return [answer.shards for answer in await asker.ask("report", "all")]
+            return [answer.shards for answer in await asker.ask("report")]
 
     assert run_async(shards_of(ours.url)) == [[0]]
     with pytest.raises(UnavailableError, match=r"is theirs .*this one is ours"):
@@ -65,7 +66,7 @@ def test_an_embedded_worker_stops_if_its_book_misses_an_acknowledged_write(tmp_p
     monkeypatch.setattr(Holdings, "apply", Mock(side_effect=MemoryError))
 
     async def write_and_go_on():
-        worker = EmbeddedWorker(LocalStore(tmp_path), Engine(Rules(), shard_count=1), {})
+        worker = EmbeddedWorker(LocalStore(tmp_path), Engine(Rules(), shard_count=1), Decoder())
         running = asyncio.create_task(worker.run())
         await asyncio.sleep(0)
         await worker.submit("result", [b'{"match_id": 1, "outcome": "H"}'])

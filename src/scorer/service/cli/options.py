@@ -29,7 +29,7 @@ class NumberRange(click.FloatRange):
 
 
 _SHARE = NumberRange(0, 1)
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _TABLE_FIELDS = ("settled", "hit")
 
 
@@ -152,9 +152,9 @@ kafka_options = gathered(
     option(
         "--kafka-ca-file",
         "ca_file",
-        type=_FILE,
+        type=FILE,
         help="The brokers' certificate authority, if not a public one.",
     ),
-    option("--kafka-cert-file", "cert_file", type=_FILE, help="The client's certificate, for mutual TLS."),
-    option("--kafka-key-file", "key_file", type=_FILE, help="The client's private key, for mutual TLS."),
+    option("--kafka-cert-file", "cert_file", type=FILE, help="The client's certificate, for mutual TLS."),
+    option("--kafka-key-file", "key_file", type=FILE, help="The client's private key, for mutual TLS."),
 )

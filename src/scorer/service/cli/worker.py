@@ -6,6 +6,7 @@ import click
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.rules import DEFAULT_WINDOWS, Rules
 from scorer.service.cli import options
+from scorer.service.cli.decoder_options import DecoderSettings, decoder_options
 from scorer.service.cli.options import option
 from scorer.service.server.settings import EVERY_ADDRESS, ServerSettings
 from scorer.streams.kafka.settings import KafkaSettings, Security
@@ -30,7 +31,7 @@ lazy from scorer.streams.kafka.worker import KafkaWorker
     default="scorer-data",
     help="The embedded worker's folder.",
 )
-@options.map_option
+@decoder_options
 @option(
     "--windows",
     default=",".join(DEFAULT_WINDOWS),
@@ -84,7 +85,7 @@ def worker(
     predictions_topic: str,
     results_topic: str,
     data_dir: Path,
-    field_map: dict[str, str],
+    decoding: DecoderSettings,
     server: ServerSettings,
     advertised_host: str | None,
     shards: int,
@@ -94,11 +95,11 @@ def worker(
     log_level: str,
 ) -> None:
     """Score live events from Kafka, or with no broker, from HTTP into a local folder."""
-
     logs.configure(log_level)
+    decoder = decoding.decoder()
     if broker is None:  # An empty one is a mistake, and must not quietly give another kind of worker.
         engine, store = Engine(rules, shard_count=1), LocalStore(data_dir)
-        runner.run(lambda: EmbeddedWorker(store, engine, field_map), engine, server, app_id)
+        runner.run(lambda: EmbeddedWorker(store, engine, decoder), engine, server, app_id)
         return
 
     host = advertised_host or (socket.gethostname() if server.host in EVERY_ADDRESS else server.host)
@@ -107,4 +108,4 @@ def worker(
         broker, app_id, sources, shards, session_timeout, security, server.advertised_url(host)
     )
     engine = Engine(rules, shards)
-    runner.run(lambda: KafkaWorker(settings, engine, field_map), engine, server, app_id)
+    runner.run(lambda: KafkaWorker(settings, engine, decoder), engine, server, app_id)

@@ -1,6 +1,7 @@
 """Asking every replica, so that any one of them can answer for all."""
 
 import asyncio
+import time
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -12,11 +13,15 @@ from scorer.scoring.bundle import Bundle
 from scorer.service.server.access import replica_token
 from scorer.service.server.memo import Memo
 from scorer.service.server.questions import QUESTIONS
+from scorer.service.server.threads import on_reader_thread
 from scorer.streams.backend import Backend
 from scorer.streams.engine import Engine
 
 RELEASE = version("settlement-scorer")
+CACHE_BYTES = 48 * 2**20  # For each cache of answers or reports, beside its latest entry.
+CARD_BYTES = 8000  # About what a card takes as Python objects.
 
+_STAMP_SECONDS = 300  # Which matches are due depends on the clock, so no answer is good for ever.
 _HANDOVER = (
     "Shards are being recovered or handed over, and a partial answer would be wrong. Try again shortly."
 )
@@ -26,7 +31,23 @@ _PEER_TIMEOUT = aiohttp.ClientTimeout(sock_connect=2, sock_read=60)
 class Answer(NamedTuple):
     stamp: str
     shards: list[int]
+    caught_up: bool
     content: Bundle
+
+    def bundled(self) -> Bundle:
+        about = {"answer": [self.stamp, self.shards, self.caught_up]}
+        return Bundle(self.content.header | about, self.content.frames)
+
+    @classmethod
+    def unbundled(cls, bundle: Bundle) -> Answer:
+        stamp, shards, caught_up = bundle.header["answer"]
+        return cls(stamp, shards, caught_up, bundle)
+
+    def weight(self) -> int:
+        header, frames = self.content
+        return len(header.get("models", ())) * CARD_BYTES + sum(
+            int(each.estimated_size()) for each in frames.values()
+        )
 
 
 class Cluster:
@@ -34,7 +55,9 @@ class Cluster:
         self._engine, self._backend = engine, backend
         self._identity = f"{app_id} {RELEASE}"
         self._token = token
-        self._answers: Memo[Answer] = Memo()
+        # In turn, so that however many read, a write waits on the scoring thread for one answer at most.
+        self._own_answers = Memo(Answer.weight, CACHE_BYTES, in_turn=True)
+        self._peers_answers = Memo(Answer.weight, CACHE_BYTES)
         self._session = aiohttp.ClientSession(timeout=_PEER_TIMEOUT)
 
     def peers(self) -> list[str]:
@@ -45,22 +68,29 @@ class Cluster:
             raise UnavailableError(_HANDOVER)
         return sorted(self._engine.serving)
 
+    def is_alone(self) -> bool:
+        return len(self.serving()) == self._engine.shard_count
+
+    async def stamps(self) -> list[str]:
+        """While these stay the same, so does every answer."""
+        self.serving()
+        return [self._stamp(), *await asyncio.gather(*map(self._stamp_of, self.peers()))]
+
     def status(self) -> Bundle:
         self.serving()
-        return Bundle({"identity": self._identity, "stamp": self._engine.stamp}, {})
+        return Bundle({"identity": self._identity, "stamp": self._stamp()}, {})
 
     async def answer(self, question: str, subject: str) -> Answer:
         """Answer for this replica alone."""
-        shards, stamp = self.serving(), self._engine.stamp
+        shards, stamp, caught_up = self.serving(), self._stamp(), self._engine.vitals.caught_up
 
         async def work() -> Answer:
             if shards != self.serving():
                 raise UnavailableError(_HANDOVER)
-            return Answer(
-                stamp, shards, await self._engine.read(lambda held: QUESTIONS[question](held, subject))
-            )
+            content = await self._engine.read(lambda held: QUESTIONS[question](held, subject))
+            return Answer(stamp, shards, caught_up, content)
 
-        return await self._answers.get((None, question, subject), stamp, work)
+        return await self._own_answers.get((question, subject), stamp, work)
 
     async def ask(self, question: str, subject: str = "") -> list[Answer]:
         """Return the owners' answers, the lead shard's first."""
@@ -89,6 +119,9 @@ class Cluster:
             raise_for_status=True,
         )
 
+    def _stamp(self) -> str:
+        return f"{self._engine.stamp}-{self._engine.vitals.caught_up}-{time.time() // _STAMP_SECONDS}"
+
     async def _stamp_of(self, url: str) -> str:
         """A dead pod's address can pass to another deployment, and another release may add up differently."""
         status = await self._fetch(url, "status", seconds=5)
@@ -101,15 +134,14 @@ class Cluster:
 
     async def _ask_peer(self, url: str, question: str, subject: str) -> Answer:
         async def fetch() -> Answer:
-            content = await self._fetch(url, f"answers/{question}", subject=subject)
-            return Answer(content.header["stamp"], content.header["shards"], content)
+            return Answer.unbundled(await self._fetch(url, f"answers/{question}", subject=subject))
 
-        return await self._answers.get((url, question, subject), await self._stamp_of(url), fetch)
+        return await self._peers_answers.get((url, question, subject), await self._stamp_of(url), fetch)
 
     async def _fetch(self, url: str, path: str, seconds: float = 60, **query: str) -> Bundle:
         try:
             async with asyncio.timeout(seconds), await self._get(url, path, **query) as reply:
-                return await asyncio.to_thread(Bundle.from_bytes, await reply.read())
+                return await on_reader_thread(Bundle.from_bytes, await reply.read())
         except (aiohttp.ClientError, TimeoutError, ScorerError) as error:
             raise UnavailableError(_why_no_answer(url, error)) from error
 

@@ -14,6 +14,7 @@ from scorer.service.server.access import Access, DeniedError
 from scorer.service.server.routes import BODY, Handler, NotFoundError, Route, check_query, failure
 from scorer.service.server.uploads import Uploads
 from scorer.service.server.views import Views
+from scorer.streams.vitals import Vitals
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ _WRITE_SECONDS = 60
 _PROBES = ("/healthz", "/readyz")  # A kubelet cannot send a secret, and they show nothing.
 
 
-def make_app(routes: Sequence[Route], views: Views, access: Access) -> web.Application:
+def make_app(routes: Sequence[Route], views: Views, access: Access, vitals: Vitals) -> web.Application:
     uploads = Uploads()
 
     @web.middleware
@@ -32,7 +33,7 @@ def make_app(routes: Sequence[Route], views: Views, access: Access) -> web.Appli
 
     async def serve(route: Route, request: web.Request) -> web.StreamResponse:
         access.require(request, route.need)
-        check_query(request, route.query)
+        check_query(request, route.query, route.repeatable)
         if not route.body:
             return await route.handler(request)
         async with asyncio.timeout(_WRITE_SECONDS), uploads.body(request) as request[BODY]:
@@ -47,7 +48,7 @@ def make_app(routes: Sequence[Route], views: Views, access: Access) -> web.Appli
         is_streamed = isinstance(route.reply, str)
         options = {"allow_head": not is_streamed} if route.method == "GET" else {}
         app.add_routes([web.route(route.method, path, partial(serve, route), **options)])
-    page.add_routes(app, views)
+    page.add_routes(app, views, access, vitals)
     return app
 
 

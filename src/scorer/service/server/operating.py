@@ -1,17 +1,16 @@
 """The routes for Kubernetes, Prometheus, backups and the other replicas."""
 
-import asyncio
 from functools import partial
 from typing import Literal, TypedDict
 
 from aiohttp import web
 
-from scorer.scoring.bundle import Bundle
 from scorer.service.server import exporting
 from scorer.service.server.cluster import Cluster
 from scorer.service.server.metrics import CONTENT_TYPE, Metrics
 from scorer.service.server.questions import QUESTIONS
 from scorer.service.server.routes import NotFoundError, Route, failure, json_reply
+from scorer.service.server.threads import on_reader_thread
 from scorer.streams.engine import Engine
 
 _SEND_BYTES = 2**18  # What a socket does not take at once is copied, so a scrape goes out in slices.
@@ -50,17 +49,16 @@ def routes(engine: Engine, cluster: Cluster, metrics: Metrics) -> list[Route]:
         question = request.match_info["question"]
         if question not in QUESTIONS:
             raise NotFoundError("A replica cannot be asked that.")
-        stamp, shards, content = await cluster.answer(question, request.query.get("subject", ""))
-        stamped = Bundle(content.header | {"stamp": stamp, "shards": shards}, content.frames)
-        return web.Response(body=await asyncio.to_thread(stamped.to_bytes))
+        own = await cluster.answer(question, request.query.get("subject", ""))
+        return web.Response(body=await on_reader_thread(own.bundled().to_bytes))
 
     export_all = partial(exporting.export_all, engine, cluster)
     export_own = partial(exporting.export_own, engine, cluster)
     return [
-        Route("GET", "/healthz", healthz, "nothing", "200 unless the worker is stuck", Health),
-        Route("GET", "/readyz", readyz, "nothing", "200 from the end of the first recovery", Health),
-        Route("GET", "/metrics", scrape, "totals", "This replica's metrics", "text/plain"),
-        Route("GET", "/v1/export", export_all, "export", "Every event and action", _LINES),
+        Route("GET", "/healthz", healthz, "nothing", "200 unless the worker is stuck.", Health),
+        Route("GET", "/readyz", readyz, "nothing", "200 from the end of the first recovery.", Health),
+        Route("GET", "/metrics", scrape, "totals", "This replica's metrics.", "text/plain"),
+        Route("GET", "/v1/export", export_all, "export", "Every event and action.", _LINES),
         Route("GET", "/internal/status", status, "events"),
         Route("GET", "/internal/answers/{question}", answer, "events", query=("subject",)),
         Route("GET", "/internal/export", export_own, "export", reply=_LINES),

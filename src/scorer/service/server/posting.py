@@ -2,7 +2,7 @@
 
 import asyncio
 from functools import partial
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from aiohttp import web
 
@@ -11,6 +11,8 @@ from scorer.scoring.events.fields import KINDS, Kind
 from scorer.service.server import bodies
 from scorer.service.server.routes import BODY, Route, json_reply
 from scorer.streams.backend import Backend
+
+_QUICK_BYTES = 2**14  # Splitting so little takes less time than handing it to a thread.
 
 
 class RejectedRow(TypedDict):
@@ -22,6 +24,7 @@ class RejectedRow(TypedDict):
 class Receipt(TypedDict):
     accepted: int
     rejected: list[RejectedRow]
+    deletes: NotRequired[int]
 
 
 def routes(backend: Backend) -> list[Route]:
@@ -31,9 +34,10 @@ def routes(backend: Backend) -> list[Route]:
             f"/v1/{kind}s",
             partial(_submit, backend, kind),
             "write",
-            f"Take {kind}s: one object, an array or JSON Lines",
+            f"Take {kind}s: one object, an array or JSON Lines.",
             reply=Receipt,
             body="application/json",
+            other_replies=(("422", "Every row was rejected."),),
         )
         for kind in KINDS
     ]
@@ -43,13 +47,17 @@ async def _submit(backend: Backend, kind: Kind, request: web.Request) -> web.Res
     body = request[BODY]
     if not body or body.isspace():
         raise ScorerError("The body is empty. Send one JSON object, an array, or JSON Lines.")
-    rows, values = await asyncio.to_thread(bodies.split_records, body)
+    if len(body) <= _QUICK_BYTES:
+        rows, values = bodies.split_records(body)
+    else:
+        rows, values = await asyncio.to_thread(bodies.split_records, body)
     checked = await backend.submit(kind, values)
-    events, rejects = checked.events, checked.rejects
-    first = min([*events["offset"].head(1), *rejects["offset"].head(1)], default=0)
+    causes = checked.rejects.select("detail", "reason").iter_rows()
     listed = [
-        RejectedRow(row=rows[offset - first], reason=detail, code=code)
-        for offset, detail, code in rejects.select("offset", "detail", "reason").iter_rows()
+        RejectedRow(row=rows[part.position], reason=detail, code=code)
+        for part, (detail, code) in zip(checked.dead_letters, causes, strict=True)
     ]
-    status = 422 if listed and not events.height else 200
-    return json_reply(Receipt(accepted=events.height, rejected=listed), status)
+    receipt = Receipt(accepted=checked.events.height, rejected=listed)
+    if checked.deletes:
+        receipt["deletes"] = checked.deletes
+    return json_reply(receipt, 422 if listed and not checked.events.height and not checked.deletes else 200)

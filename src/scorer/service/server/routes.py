@@ -12,7 +12,6 @@ from scorer.service.server.access import Need
 type Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 BODY = web.RequestKey("body", bytes)
-REPEATABLE = ("model", "competition")
 
 
 class Route(NamedTuple):
@@ -26,6 +25,10 @@ class Route(NamedTuple):
     reply: object = None
     body: object = None
     query: tuple[str, ...] = ()
+    repeatable: tuple[str, ...] = ()  # Query parameters that may come more than once.
+    other_replies: tuple[
+        tuple[str, str], ...
+    ] = ()  # Further statuses that come with `reply`, and their meanings.
 
 
 class Failure(TypedDict):
@@ -36,14 +39,15 @@ class NotFoundError(Exception):
     pass
 
 
-def check_query(request: web.Request, known: Collection[str]) -> None:
+def check_query(request: web.Request, single: Collection[str], repeatable: Collection[str] = ()) -> None:
     """A filter that is ignored gives an answer that looks right."""
+    known = [*single, *repeatable]
     for name in request.query:
         if name not in known:
             raise ScorerError(
                 f"{request.path} has no parameter {name!r}. It takes {', '.join(known) or 'none'}."
             )
-        if name not in REPEATABLE and len(request.query.getall(name)) > 1:
+        if name in single and len(request.query.getall(name)) > 1:
             raise ScorerError(f"The parameter {name!r} is given more than once. Give it once.")
 
 

@@ -15,11 +15,13 @@ from aiohttp import web
 
 from scorer.errors import ScorerError
 from scorer.scoring.book import Book
-from scorer.service.server import operating, posting, reading
+from scorer.service.server import openapi, operating, posting
 from scorer.service.server.access import Access
+from scorer.service.server.actions import Actions
 from scorer.service.server.cluster import Cluster
 from scorer.service.server.http import make_app
 from scorer.service.server.metrics import Metrics
+from scorer.service.server.reading import Reading
 from scorer.service.server.settings import ServerSettings, is_loopback
 from scorer.service.server.views import Views
 from scorer.streams.backend import Backend
@@ -62,14 +64,17 @@ async def _main(
     jobs: list[Awaitable[Any]] = []
     if settings.ledger:
         jobs.append(_keep_ledger(settings.ledger, app_id, backend, engine, metrics))
-    access = Access(settings)
+    access, actions = Access(settings), Actions(engine, backend, cluster)
     routes = [
         *operating.routes(engine, cluster, metrics),
-        *reading.routes(views, access),
+        *Reading(views, access).routes(),
         *posting.routes(backend),
+        *actions.routes(),
     ]
-    await _listen(make_app(routes, views, access), settings)
-    jobs += [stop.wait(), engine.run(), backend.run(), *([script(backend, views)] if script else [])]
+    await _listen(make_app([*routes, openapi.route(routes)], views, access, engine.vitals), settings)
+    jobs += [stop.wait(), engine.run(), backend.run(), actions.run()]
+    if script:
+        jobs.append(script(backend, views))
 
     done, running = await asyncio.wait(map(asyncio.ensure_future, jobs), return_when=asyncio.FIRST_COMPLETED)
     status = max(_exit_status(job, engine.vitals.ready) for job in done)
