@@ -66,7 +66,7 @@ def alias(ids: tuple[str, ...], to: str, token: str | None, dry_run: bool, reaso
     """
     if len(ids) not in (1, 2):
         raise click.UsageError("Give a file of aliases, or two match ids.")
-    same_as = read_aliases(ids[0]) if len(ids) == 1 else {ids[0]: ids[1]}
+    same_as = read_aliases(ids[0], pipes={}) if len(ids) == 1 else {ids[0]: ids[1]}
     if not same_as:
         raise ScorerError(f"{ids[0]} has no aliases. Give rows of match_id and same_as.")
     target = WorkerTarget(to, token)
