@@ -38,6 +38,7 @@ _STANDARD_ERRORS = 6
 _GROSS_CHANGE = 0.13  # Such a change swells the latest variance, and would hide behind it.
 _BACK_WITHIN = 0.015
 _SWAPPED_BACK = 0.75  # The sides are swapped if swapping them back leaves under this share of the distance.
+_DIAGNOSED = 30
 _AT_ONCE = 2000
 
 
@@ -113,7 +114,7 @@ def follow(blocks: Array, trusted: Array) -> Followed:
         if lasted is None:
             own = suspects[-min(len(blocks) - done + alarm.latest, len(blocks)) :]
             # The window that raised it may reach back before the fault, so the cause is read from its end on.
-            latest = own[-min(len(blocks) - done + max(alarm.latest // 2, 1), lag) :]
+            latest = own[-min(len(blocks) - done + max(alarm.latest // 2, 1), _DIAGNOSED) :]
             return Followed(
                 True, Warned(*_diagnose(latest, baseline), float(own[0, DAY]), done), trusted, raised
             )
