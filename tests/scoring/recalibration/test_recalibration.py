@@ -87,15 +87,14 @@ def test_labels_become_the_rates_seen_after_them():
 
 def test_the_trial_is_on_later_days_than_the_fit():
     history = matches(5, 1_210)
-    # Only the last sixth is wrong, and a fit that has not seen it cannot gain on it.
+    # Only the last sixth is wrong, and a fit that has not seen it cannot mend it.
     shrunk = pl.when(pl.col("match_id") >= 1_000).then(pl.col("p_draw") / 50).otherwise("p_draw")
 
     (repair,) = scorer.calibrate(distorted(history, p_draw=shrunk)).to_dict()["models"].values()
 
     assert repair["walk_forward"]["period"] == {"first": day(10), "last": day(60)}
     assert repair["walk_forward"]["fixtures"] == 1_010
-    assert repair["b"]["draw"] != 0
-    assert repair["walk_forward"]["interval"][0] < 0
+    assert repair["walk_forward"]["log_loss_after"] > log_loss(history[200:]) + 0.08
 
 
 def test_the_manuals_formula_gives_the_same_probabilities():

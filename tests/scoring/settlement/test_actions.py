@@ -109,7 +109,7 @@ def test_an_aliased_match_is_found_under_either_id():
 )
 def test_a_reset_clears_the_alarm_and_keeps_the_scores(since, state):
     blind = [forecast(-2, 0.6, 0.01, 0.39, match_id=n) for n in range(120)]
-    played = [result(2, match_id=n) for n in range(120)]
+    played = [result(2, "home" if n % 4 else "draw", match_id=n) for n in range(120)]
 
     card = Scorer(records(*blind, *played, action(3, "reset", model="m", **since))).report()["models"]["m"]
 
