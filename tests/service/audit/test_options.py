@@ -14,6 +14,7 @@ from tests.support.histories import (
     coded,
     day,
     forecast,
+    odds,
     run_audit,
     season,
     swapped_from,
@@ -49,6 +50,18 @@ def test_filters_give_the_scores_of_a_file_with_only_those_rows(saved):
 def test_an_unknown_name_is_refused_with_the_nearest(saved, options):
     with pytest.raises(ScorerError, match=rf"{options[0]}: no \w+ is named 'elo3'.*'elo-3'"):
         run_audit(saved([forecast(1, "elo-3", P, "home", competition="elo-3")]), *options)
+
+
+def test_a_new_version_audited_alone_is_still_held_against_the_one_before(saved):
+    release = [
+        forecast(f"new{n}", "m@2", (0.2, 0.26, 0.54), predicted_at=day(100), **odds((0.54, 0.26, 0.2)))
+        for n in range(60)
+    ]
+
+    document = audit_json(saved(season("m@1") + release), "--model", "m@2")
+
+    assert list(document["models"]) == ["m@2"]
+    assert "against m@1" in coded(document, "early_warning")[0]["text"]
 
 
 def test_check_fails_when_the_first_model_is_the_worse(saved):

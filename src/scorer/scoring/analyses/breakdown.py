@@ -16,7 +16,7 @@ from scorer.scoring.analyses.types import (
 from scorer.scoring.arrays import Array
 from scorer.scoring.events.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
 from scorer.scoring.measures.rows import Rows
-from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.measures.tally import FORECAST_KINDS
 from scorer.scoring.settlement.settle import Settlement
 from scorer.scoring.settlement.store import NO_TIME
 
@@ -26,10 +26,10 @@ LEAST_KNOWN_SHARE = 0.5
 
 class _Groups:
     def __init__(self, groups: int) -> None:
-        self.sums = np.zeros((7, groups * len(KINDS)))
+        self.sums = np.zeros((7, groups * len(FORECAST_KINDS)))
 
     def add(self, rows: Slice, group: Array) -> None:
-        cell = group * len(KINDS) + rows.has_probabilities
+        cell = group * len(FORECAST_KINDS) + rows.has_probabilities
         values = [np.ones(len(rows)), rows.happened[DRAW], rows.emission, rows.log_loss]
         if rows.priced.any():
             market = np.where(rows.priced, rows.market_log_loss, 0)
@@ -40,9 +40,9 @@ class _Groups:
         """Yield each group's number and figures, once for each kind of row that it has."""
         for cell in np.flatnonzero(self.sums[0]).tolist():
             n, draws, emission, loss, priced, market, gap = self.sums[:, cell].tolist()
-            group, kind = divmod(cell, len(KINDS))
+            group, kind = divmod(cell, len(FORECAST_KINDS))
             figures = Group(
-                kind=KINDS[kind],
+                kind=FORECAST_KINDS[kind],
                 n=int(n),
                 draw_rate=share(draws, n),
                 emission=share(emission, n),

@@ -17,7 +17,7 @@ from scorer.scoring.documents.cards import interval
 from scorer.scoring.documents.types import Card, Report, Scores
 from scorer.scoring.measures.intervals import margin_of_mean
 from scorer.scoring.measures.rows import Rows
-from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.measures.tally import FORECAST_KINDS
 
 
 class _Gap(NamedTuple):
@@ -32,7 +32,7 @@ def leaderboard(report: Report, rows: Rows | None = None) -> dict[str, Board]:
     The market's gaps are in the report. The other yardsticks need its `rows`, and without them there is none.
     """
     boards: dict[str, Board] = {}
-    for index, kind in enumerate(KINDS):
+    for index, kind in enumerate(FORECAST_KINDS):
         pool = report["overall"]["kinds"][kind]
         cards = {name: card["kinds"][kind] for name, card in report["models"].items() if _sends(card, kind)}
         yardstick, gaps = None, dict.fromkeys(cards, _Gap())

@@ -9,7 +9,7 @@ from scorer.scoring.analyses.types import AgainstYardsticks, MeanScores
 from scorer.scoring.arrays import Array, ratio
 from scorer.scoring.events.fields import OUTCOMES
 from scorer.scoring.measures.scores import SCORES, one_hot
-from scorer.scoring.measures.tally import KINDS
+from scorer.scoring.measures.tally import FORECAST_KINDS
 from scorer.scoring.settlement.settle import Settlement
 
 SHOWN_SCORES = ("log_loss", "brier", "rps", "brier_draw")
@@ -36,8 +36,8 @@ class Yardsticks:
     def __init__(self, settlement: Settlement) -> None:
         self._settlement = settlement
         # Each ends in the kind of row, and whether it has a market.
-        self._outcomes: Array = np.zeros((len(OUTCOMES), len(KINDS), 2))
-        self._model: Array = np.zeros((len(SHOWN_SCORES), len(KINDS), 2))
+        self._outcomes: Array = np.zeros((len(OUTCOMES), len(FORECAST_KINDS), 2))
+        self._model: Array = np.zeros((len(SHOWN_SCORES), len(FORECAST_KINDS), 2))
         self._market: Array = np.zeros_like(self._model)
 
     def add(self, rows: Slice) -> None:
@@ -47,12 +47,14 @@ class Yardsticks:
             others = (SCORES[name](rows.market, rows.happened) for name in SHOWN_SCORES[1:])
             additions.append((self._market, [rows.market_log_loss, *others]))
         for totals, values in additions:
-            totals += sums_by(cell, len(KINDS) * 2, values).reshape(totals.shape)
+            totals += sums_by(cell, len(FORECAST_KINDS) * 2, values).reshape(totals.shape)
 
     def summary(self) -> AgainstYardsticks:
         rates = dict(zip(OUTCOMES, map(number, base_rates(self._settlement)), strict=True))
         kinds = {
-            name: self._of_kind(kind) for kind, name in enumerate(KINDS) if self._outcomes[:, kind].any()
+            name: self._of_kind(kind)
+            for kind, name in enumerate(FORECAST_KINDS)
+            if self._outcomes[:, kind].any()
         }
         return {"base_rates": rates, "kinds": kinds}
 

@@ -31,6 +31,7 @@ from scorer.service.findings import (
     leader_sentence,
     leaders,
     report_part,
+    with_earlier_versions,
     worst_first,
 )
 from scorer.service.findings.comparison import comparison_finding
@@ -80,7 +81,10 @@ def audit_history(
     book = filtered(whole, models, competitions)
     rejects, sources = _rejects_of(history.rejects, models), list(history.columns)
 
-    report = judged_report([report_part(book, window, alone=True)], rules, _summary(rejects, sources))
+    part = report_part(book, window, alone=True)
+    if not competitions:
+        part = with_earlier_versions(part, whole, models)
+    report = judged_report([part], rules, _summary(rejects, sources))
     comparison = None
     if rivals:
         comparison = judged_comparison([compare_part(book, window, *rivals)], report, "--compare")

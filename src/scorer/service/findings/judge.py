@@ -1,13 +1,16 @@
 """From books to a report with its findings. Each book gives a part, and parts for disjoint models merge."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+import polars as pl
+
+from scorer.scoring.alarms.activity import families
 from scorer.scoring.analyses.review import review, review_part
 from scorer.scoring.analyses.types import Coverage, DrawNamers, RejectSummary, Review
 from scorer.scoring.book import Book
 from scorer.scoring.bundle import Bundle
-from scorer.scoring.documents.report import part, report
+from scorer.scoring.documents.report import card_part, part, report
 from scorer.scoring.rules import Rules
 from scorer.service.findings import coverage, drift, floor, merit, picks
 from scorer.service.findings.codes import Finding, JudgedReport, ReviewedReport, worst_first
@@ -19,12 +22,20 @@ _REVIEW = "review."
 
 def report_part(book: Book, window: str = "all", alone: bool = False) -> Bundle:
     """`alone` says that the book holds every model. The clock tells which matches are yet to come."""
-    cards = part(book, window)
+    cards = part(book, window, alone)
     reviewed = review_part(book, window, time.time_ns() // 1_000_000)
     return Bundle(
         cards.header | {"review": reviewed.header},
         cards.frames | {_REVIEW + name: frame for name, frame in reviewed.frames.items()},
     )
+
+
+def with_earlier_versions(narrow: Bundle, whole: Book, models: Collection[str]) -> Bundle:
+    """Give the part of a book filtered by `models` their other versions, which the early warning starts from."""
+    one_a_family = dict(zip(families(pl.Series(list(models), dtype=pl.String)), models, strict=True))
+    shares = [card_part(whole, narrow.header["window"], name).frames for name in one_a_family.values()]
+    warning = {name: pl.concat(share[name] for share in shares) for name in (shares[0] if shares else ())}
+    return Bundle(narrow.header, narrow.frames | warning)
 
 
 def judged_report(
@@ -33,13 +44,6 @@ def judged_report(
     """Without `examples`, no match or single record is named."""
     cards, reviews = zip(*map(_split, parts), strict=True)
     merged = report(cards, rules, rejected=sum(rejects["reasons"].values()))
-    for card in (merged["overall"], *merged["models"].values()):  # Until the cards have these fields.
-        for each in (card["draw_floor"], card["draw_floor"]["latest"], card["drift"]):
-            for key, value in {"competition": None, "competitions": {}}.items():
-                each.setdefault(key, value)
-        for key, value in {"episodes": [], "size": None, "market_missed": None}.items():
-            card["drift"].setdefault(key, value)
-        card.setdefault("early_warning", {"firing": None})
     reviewed: ReviewedReport = {**merged, "review": review(reviews, merged, rejects, examples)}
     found = [
         *_of_models(reviewed),
