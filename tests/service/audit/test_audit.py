@@ -256,11 +256,11 @@ def test_a_real_bookmakers_gap_to_another_is_the_published_one(shared_data):
 
 def test_the_findings_say_why_nothing_was_scored(tmp_path):
     path = tmp_path / "tips.csv"
-    path.write_text("match_id,label,kickoff\n1,over,\n2,H,15:00\n3,H,17:30\n")
+    path.write_text("match_id,label,kickoff\n1,over,\n2,H,soon\n3,H,later\n")
     document = audit_json(path)
 
     assert document["findings"][0]["code"] == "no_predictions"
-    assert "bad_time, as at tips.csv:3: kickoff is '15:00'" in texts(document, "rejected")[0]
+    assert "bad_time, as at tips.csv:3: kickoff is 'soon'" in texts(document, "rejected")[0]
 
 
 def test_a_model_is_not_compared_with_itself(saved):

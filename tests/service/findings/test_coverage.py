@@ -81,7 +81,7 @@ def test_a_feed_that_is_all_rejected_gets_no_all_clear_and_a_stranger_no_example
 
     assert {"no_predictions", "rejected"} <= faults(report)
     assert texts(report, "rejected") == [
-        "500 records were rejected: 499 for bad_label and 1 for bad_time. They include 500 from m. "
+        "500 records were rejected: 499 for bad_label and 1 for bad_time, from m. "
         "The commonest reason is bad_label, as at topic 0:7: secret"
     ]
     public = judged(

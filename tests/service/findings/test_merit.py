@@ -168,8 +168,9 @@ def test_kept_sums_follow_corrections_and_any_split_gives_the_same_findings(monk
 
 
 @pytest.mark.parametrize("files", ["real-models/*", "football-data/premier-league/*"])
-def test_real_healthy_forecasts_get_an_all_clear(shared_data, files):
+def test_real_healthy_forecasts_raise_nothing(shared_data, files):
+    """The Elo model did drift for a while from 2019, which is told as an episode."""
     document = audit_json(*sorted(shared_data.glob(files)))
 
-    assert not faults(document) - {"source"}
+    assert not faults(document) - {"drift_episode"}
     assert document["audit"]["check"]["passed"]

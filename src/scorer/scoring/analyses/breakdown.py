@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from scorer.scoring.analyses.sums import Slice, day_text, rate, share, sums_by
+from scorer.scoring.analyses.sums import Slice, rate, share, sums_by
 from scorer.scoring.analyses.types import (
     ByCompetition,
     CompetitionGroup,
@@ -14,6 +14,7 @@ from scorer.scoring.analyses.types import (
     PeriodGroup,
 )
 from scorer.scoring.arrays import Array
+from scorer.scoring.documents.alarm_cards import day_text
 from scorer.scoring.events.fields import DAY_MS, DRAW, UNKNOWN_COMPETITION
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.tally import FORECAST_KINDS

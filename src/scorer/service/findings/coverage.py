@@ -106,9 +106,13 @@ def rejected(report: ReviewedReport, examples: Sequence[RejectExample]) -> Itera
     if not n:
         return
     text = f"{counted(n, 'record was', 'records were')} rejected"
-    if reasons:
+    if len(reasons) == 1:
+        text += f" for {next(iter(reasons))}"
+    elif reasons:
         text += f": {listed([f'{count:,} for {reason}' for reason, count in reasons.items()])}"
-    if models:
+    if list(models.values()) == [n]:
+        text += f", from {next(iter(models))}"
+    elif models:
         text += f". They include {listed([f'{count:,} from {name}' for name, count in models.items()])}"
     commonest = next(iter(reasons), None)
     example = next((each for each in examples if each["reason"] == commonest), None)
