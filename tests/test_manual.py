@@ -13,6 +13,7 @@ import pytest
 
 from scorer.scoring.alarms import drift
 from scorer.scoring.events import fields
+from scorer.scoring.recalibration import Calibration
 from scorer.service.cli.worker import worker as worker_command
 from tests.service.sources.tables import execute
 from tests.support.deployment import Deployment
@@ -128,6 +129,31 @@ def test_the_readme_shows_what_the_demo_prints():
     command = [sys.executable, "-m", "scorer", "demo", "--once", "--port", str(free_port())]
 
     assert blocks("README.md", "text")[0] in subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def test_the_walkthrough(start_worker, tmp_path):
+    require("curl")
+    worker = start_worker()
+    script = "".join(blocks("docs/walkthrough.md", "bash")).replace("http://127.0.0.1:6066", worker.url)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=True)
+
+    assert blocks("docs/walkthrough.md", "text")[0] in done.stdout
+    assert {name: card["n"] for name, card in worker.report()["models"].items()} == {"elo": 3}
+
+
+def test_the_python_example(desk, monkeypatch):
+    monkeypatch.chdir(desk[0])
+    names = {}
+
+    exec(blocks("docs/python.md", "python")[0], names)
+
+    assert names["report"].overall["n"] == names["repaired"].height == 150
+
+
+def test_the_example_repair_can_be_read():
+    assert Calibration.from_json(blocks("docs/repairing.md", "json")[0].encode()).models["elo"].a == 0.95
 
 
 def test_the_example_events_score_and_reach_the_ledger(start_worker, postgres):
