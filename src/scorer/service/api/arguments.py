@@ -11,9 +11,10 @@ from typing import Any, TypedDict
 import polars as pl
 
 from scorer.errors import ScorerError
+from scorer.scoring.events.paths import read_map
 from scorer.service.api.frames import PandasFrame, as_polars
-from scorer.service.cli.options import read_field_map
 from scorer.service.sources import Frame, History, SourceRequest, UnclearSourceError, read_history
+from scorer.service.sources.layouts import TABLE_FIELDS
 from scorer.service.sources.request import DateOrder
 
 type Source = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame
@@ -23,8 +24,8 @@ type Sources = Source | Sequence[Source]
 class SourceOptions(TypedDict, total=False):
     """Each is the flag of the same name."""
 
-    map: Mapping[str, str]
-    results_map: Mapping[str, str]
+    map: Mapping[str, str | Sequence[str]]
+    results_map: Mapping[str, str | Sequence[str]]
     table: str
     query: str
     results_table: str
@@ -52,9 +53,12 @@ def history_of(predictions: Sources, results: Sources | None, options: SourceOpt
     if "aliases" in given:
         given["aliases"] = _location("aliases", given["aliases"])
     for argument, name in (("map", "field_map"), ("results_map", "results_map")):
-        given[name] = read_field_map(
-            f"{field}={path or ''}" for field, path in given.pop(argument, {}).items()
+        pairs = (
+            f"{field}={path or ''}"
+            for field, paths in given.pop(argument, {}).items()
+            for path in (paths if isinstance(paths, list | tuple) else [paths])
         )
+        given[name] = read_map(pairs, "--" + argument.replace("_", "-"), TABLE_FIELDS)
     request = SourceRequest(_locations("predictions", predictions), _locations("results", results), **given)
     return read_history(request, time.time_ns() // 1_000_000)
 
@@ -82,11 +86,15 @@ def _as_arguments(message: str) -> str:
 def _call(request: SourceRequest) -> str:
     """Spell the request that is known to work."""
     options = {
-        "map": dict(request.field_map),
-        "results_map": dict(request.results_map),
+        "map": _plain(request.field_map),
+        "results_map": _plain(request.results_map),
         **{name: getattr(request, name) for name in ("date_order", "class_order", "timezone", "encoding")},
     }
     return f"scorer.audit(..., {', '.join(f'{name}={value!r}' for name, value in options.items() if value)})"
+
+
+def _plain(field_map: Mapping[str, str | Sequence[str]]) -> dict[str, str | Sequence[str]]:
+    return {field: paths[0] if len(paths) == 1 else paths for field, paths in field_map.items()}
 
 
 def _locations(name: str, sources: Sources | None) -> tuple[str | Frame, ...]:
