@@ -81,11 +81,11 @@ def test_ids_that_were_saved_as_decimals_still_join(save):
 
 
 def test_repeated_ids_with_no_model_column_lead_the_notes(save):
-    history = read(save("match_id,who,label,outcome\n1,a,H,H\n1,b,A,H\n", "tips.csv"))
+    history = read(save("match_id,label,outcome\n1,H,H\n1,A,H\n", "tips.csv"))
 
     assert scored(history)["models"].keys() == {"tips"}
     assert history.notes[0].severity == "critical"
-    assert "--map model=who" in history.notes[0].advice
+    assert "--map model=COLUMN" in history.notes[0].advice
 
 
 def test_a_result_with_no_time_takes_one_from_its_predictions(save):

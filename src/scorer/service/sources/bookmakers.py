@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from scorer.scoring.events import fields, values
+from scorer.scoring.measures.scores import implied_probabilities
 from scorer.service.sources.columns import PREDICTION_FIELDS, SETTLING_FIELDS
 from scorer.service.sources.notes import Note
 from scorer.service.sources.table import SourceTable
@@ -54,13 +55,11 @@ class Books:
             )
         ]
         for bookmaker, odds in self._odds.items():
-            inverses = [1 / prices for prices in odds]
-            total = inverses[0] + inverses[1] + inverses[2]
-            forecast = {
-                name: inverse / total for name, inverse in zip(fields.PROBABILITIES, inverses, strict=True)
-            }
-            priced = matches.drop(result).with_columns(model=pl.lit(bookmaker), **forecast)
-            rows += [priced.filter(total.is_not_null())] if bookmaker else []
+            if bookmaker:
+                shares = implied_probabilities(odds.to_numpy().T)
+                forecast = dict(zip(fields.PROBABILITIES, map(pl.Series, shares), strict=True))
+                priced = matches.drop(result).with_columns(model=pl.lit(bookmaker), **forecast)
+                rows.append(priced.filter(odds["odds_home"].is_not_null()))
         return pl.concat(rows, how="diagonal")
 
     def notes(self, table: SourceTable) -> Iterator[Note]:
@@ -75,7 +74,7 @@ class Books:
                 continue
             whose = f"{bookmaker}'s" if bookmaker else "the"
             count = f"{unusable.height:,} of {whose} {is_given.sum():,} prices"
-            if unusable.height <= _USUAL_SHARE_UNUSABLE * is_given.sum():
+            if unusable.height <= _USUAL_SHARE_UNUSABLE * int(is_given.sum()):
                 few.append(count)
                 continue
             examples = [
@@ -87,6 +86,7 @@ class Books:
                 "warning" if matters else "info",
                 f"In {table.name}, {count} are unusable and were left out, as at {listed(examples)}.",
                 _WHAT_IS_USABLE,
+                [bookmaker] if bookmaker and matters else [],
             )
         if few:
             yield Note(

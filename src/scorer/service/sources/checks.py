@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+import polars as pl
+
 from scorer.errors import ScorerError
+from scorer.scoring.events import values
 from scorer.service.sources.columns import find_column, no_forecast
 from scorer.service.sources.doubts import DoubtError
 from scorer.service.sources.notes import Note
@@ -15,6 +18,8 @@ def check_tables(request: SourceRequest, tables: Sequence[SourceTable], needs_fo
     for lacking, other in _unjoinable(tables):
         if "match_id" in lacking.plan.hints:
             raise lacking.plan.refusal(_cannot_join(lacking, other), ["match_id"])
+    for forecasts, results in _pairs(tables):
+        _check_guessed_ids(forecasts, results)
     if not needs_forecasts:
         return
     first = tables[0]
@@ -54,19 +59,35 @@ def about_joining(tables: Sequence[SourceTable]) -> Iterator[Note]:
         yield Note("warning", _cannot_join(lacking, other), advice)
 
 
+def _pairs(tables: Sequence[SourceTable]) -> list[tuple[SourceTable, SourceTable]]:
+    """Pair the first table of forecasts with each table of results alone."""
+    forecasts = [table for table in tables if table.plan.has_forecast][:1]
+    return [(first, table) for first in forecasts for table in tables if not table.plan.has_forecast]
+
+
 def _unjoinable(tables: Sequence[SourceTable]) -> Iterator[tuple[SourceTable, SourceTable]]:
     """Yield the tables that need ids to join another, each with that other."""
-    forecasts = next((table for table in tables if table.plan.has_forecast), None)
-    for results in tables:
-        if (
-            forecasts is None
-            or results.plan.has_forecast
-            or (forecasts.plan.has_teams and results.plan.has_teams)
-        ):
-            continue
-        for lacking, other in ((forecasts, results), (results, forecasts)):
-            if not lacking.plan.has("match_id"):
-                yield lacking, other
+    for forecasts, results in _pairs(tables):
+        if not (forecasts.plan.has_teams and results.plan.has_teams):
+            both_ways = ((forecasts, results), (results, forecasts))
+            yield from ((table, other) for table, other in both_ways if not table.plan.has("match_id"))
+
+
+def _check_guessed_ids(*tables: SourceTable) -> None:
+    """Two sources may each number their matches from 1."""
+    is_guessed = any("match_id" in table.plan.guessed for table in tables)
+    if not is_guessed or not all(table.plan.has("match_id", "home_team") for table in tables):
+        return
+    ours, theirs = (
+        pl.DataFrame([values.as_text(table.cells[name]) for name in ("match_id", "home_team")]).unique()
+        for table in tables
+    )
+    known = ours.join(theirs, on="home_team", how="semi").join(theirs, on="match_id", how="semi")
+    if known.join(theirs, on=known.columns, how="anti").height > known.height / 10:
+        cause = (
+            f"{tables[0].name} and {tables[1].name} give the same ids to different teams. Join them by teams."
+        )
+        raise DoubtError(cause, field_map={"match_id": ""})
 
 
 def _cannot_join(lacking: SourceTable, other: SourceTable) -> str:

@@ -76,8 +76,9 @@ def at_clock(days: pl.Series, clocks: pl.Series) -> pl.Series:
         distinct["text"], standard, default="", return_dtype=pl.String
     )
     text = days.cast(pl.String)
-    is_day = text.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").fill_null(False)
-    return (text + clock).zip_with(is_day, text)
+    day = text.str.replace(_MIDNIGHT, "")
+    is_day = day.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").fill_null(False)
+    return (day + clock).zip_with(is_day, text)
 
 
 def days_as_days(kickoff: pl.Series) -> pl.Series:

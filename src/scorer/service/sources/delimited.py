@@ -45,7 +45,7 @@ def read_delimited(name: str, stem: str, data: bytes, source: Source) -> SourceT
         numbered = rows.with_row_index("row").filter(is_filled)
         frame = numbered.select("row", *wanted).collect(engine="streaming")
         offsets = frame["row"].cast(pl.Int64) + header_lines + 1
-        if b'"' in data and data.count(b"\n") > (offsets.last() or 0):  # Some cell may span lines.
+        if b'"' in data and frame.height and data.count(b"\n") > offsets[-1]:  # Some cell may span lines.
             breaks = pl.sum_horizontal(pl.exclude("row").str.count_matches("\n", literal=True)).cast(pl.Int64)
             above = rows.with_row_index("row").select("row", breaks=breaks).filter(pl.col("breaks") > 0)
             spans = above.collect(engine="streaming")

@@ -23,7 +23,7 @@ class DoubtError(ScorerError):
         self.options = options
 
     def answered(self, request: SourceRequest) -> SourceRequest:
-        merged = {
+        merged: dict[str, Any] = {
             name: {**getattr(request, name), **value} if isinstance(value, Mapping) else value
             for name, value in self.options.items()
         }

@@ -68,8 +68,9 @@ def _lists(node: Any, may_be_keyed: bool, depth: int) -> Iterator[list[Row]]:
     if members and isinstance(members[0], dict) and members[0]:
         if isinstance(node, list):
             yield members
-        elif may_be_keyed and _are_alike(members) and any(map(str.isdigit, "".join(node))):
+        elif may_be_keyed and _are_alike(members):
             yield [{"key": key, **row} for key, row in node.items()]
+            may_be_keyed = False
     for member in members:
         yield from _lists(member, may_be_keyed and isinstance(node, dict), depth - 1)
 

@@ -17,6 +17,7 @@ class Note(NamedTuple):
     severity: Literal["critical", "warning", "info"]
     text: str
     advice: str
+    models: Sequence[str] = ()
 
 
 def about_conflicts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Note]:

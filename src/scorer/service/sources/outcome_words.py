@@ -9,14 +9,21 @@ from scorer.scoring.events import fields
 from scorer.service.sources.numbers import without_decimal_point
 
 _TRANSLATED = {
-    **dict.fromkeys(("local", "casa", "mandante", "heim", "heimsieg", "domicile", "host", "主胜"), "home"),
-    **dict.fromkeys(("empate", "nul", "unentschieden", "remis", "pareggio", "drawn", "平局", "平"), "draw"),
-    **dict.fromkeys(("visitante", "visita", "visitor", "fora", "auswärtssieg", "extérieur", "客胜"), "away"),
+    **dict.fromkeys(
+        ("local", "casa", "mandante", "heim", "heimsieg", "domicile", "host", "主胜", "胜"), "home"
+    ),
+    **dict.fromkeys(
+        ("empate", "nul", "unentschieden", "remis", "pareggio", "drawn", "n", "平局", "平"), "draw"
+    ),
+    **dict.fromkeys(
+        ("visitante", "visita", "visitor", "fora", "auswärtssieg", "extérieur", "客胜", "负"), "away"
+    ),
 }
 _WINNING = re.compile("to|wins?|won|victory|victoire|victoria|vitória|vittoria|sieg|gana|de|match|team")
 _FROM_HOME = {"win": "home", "won": "home", "loss": "away", "lose": "away", "lost": "away"}
 _PLACEHOLDER = re.compile(r"\W*|pending|pendiente|unknown|upcoming|unplayed|not played|tbc|vs?\.?")
 _SCORE = re.compile(r"(?:home )?(\d+ ?[-:\u2013x] ?\d+)(?: away)?")
+_FIRST_TEAM, _SECOND_TEAM = (re.compile(rf"team[ _]?[{marks}](?![^\W_])") for marks in ("a1", "b2"))
 _SAMPLED = 2000
 
 
@@ -27,12 +34,16 @@ def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool)
     some = pl.concat([filled.head(_SAMPLED), filled.tail(_SAMPLED)]).unique()
     if all(fields.read_label(value.strip()) or value.isdecimal() for value in some):
         return text
+    if {"A", "B"} <= set(some) <= set("ABNDX"):  # The sides are called A and B, so A is not away.
+        return text.replace({"A": "home", "B": "away", "N": "draw"})
     # Wins and losses with never a draw are a bet's.
     from_home = not as_result or any(_plain(value, None, None, False) in ("draw", "d") for value in some)
-    home, away = [team.cast(pl.String) for team in teams] or [text.clear(text.len())] * 2
-    rows = pl.DataFrame({"text": text, "home": home, "away": away})
+    homes, aways = [team.cast(pl.String) for team in teams] or [text.clear(text.len())] * 2
+    rows = pl.DataFrame({"text": text, "home": homes, "away": aways})
     distinct = rows.unique().drop_nulls("text")
-    plain = pl.Series([_plain(*row, from_home) for row in distinct.iter_rows()], dtype=pl.String)
+    plain = pl.Series(
+        [_plain(cell, home, away, from_home) for cell, home, away in distinct.iter_rows()], dtype=pl.String
+    )
     known = distinct.with_columns(plain=plain)
     joined = rows.join(known, on=rows.columns, how="left", nulls_equal=True, maintain_order="left")
     return joined["plain"].alias(text.name)
@@ -47,6 +58,7 @@ def _plain(cell: str, home: str | None, away: str | None, from_home: bool) -> st
     for team, side in sorted(sides, key=lambda each: -len(each[0])):
         if team and team in text:
             text = re.sub(rf"(?<!\w){re.escape(team)}(?!\w)", side, text)
+    text = _SECOND_TEAM.sub("away", _FIRST_TEAM.sub("home", text))
     status = fields.read_status(text)
     if _PLACEHOLDER.fullmatch(text) or (status is not None and status < fields.FIRST_VOID):
         return None

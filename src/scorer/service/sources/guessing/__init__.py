@@ -1,6 +1,15 @@
 """All guessing at what a column means. A column is taken when its name and its values agree, and none competes."""
 
-from scorer.service.sources.guessing import forecasts, matches, results, times
+from scorer.service.sources.guessing import (
+    echoes,
+    labels,
+    matches,
+    odds,
+    probabilities,
+    results,
+    statuses,
+    times,
+)
 from scorer.service.sources.guessing.guess import Guess
 
 __all__ = ["Guess", "complete"]
@@ -14,11 +23,11 @@ def complete(guess: Guess) -> None:
     matches.find_competition(guess)
     if not guess.source.results_only:
         times.find_predicted_at(guess)
-        forecasts.find_probabilities(guess)
+        probabilities.find_probabilities(guess)
     results.find_result(guess)
     if not guess.source.results_only:
-        forecasts.find_label(guess)
+        labels.find_label(guess)
         matches.find_model(guess)
-        results.check_against_forecast(guess)
-    results.find_status(guess)
-    forecasts.find_odds(guess)
+        echoes.check_for_echo(guess)
+    statuses.find_status(guess)
+    odds.find_odds(guess)

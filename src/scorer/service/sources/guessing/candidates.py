@@ -45,7 +45,7 @@ class Candidate:
 
     def share(self, holds: pl.Series) -> float:
         """Return the share of the filled cells for which something holds."""
-        return (holds & self.text.is_not_null()).sum() / self.filled if self.filled else 0.0
+        return share_of(holds.fill_null(False).filter(self.text.is_not_null()), if_none=0.0)
 
     def matches(self, pattern: str) -> bool:
         return self.share(self.text.str.contains(pattern)) >= MOST
@@ -94,8 +94,12 @@ def groups(candidates: Sequence[Candidate], *sides: Sequence[str]) -> Iterator[t
 
 def agreement(first: pl.Series, second: pl.Series) -> float:
     """Return the share of the rows with both values in which they are equal. With no such row it is 1."""
-    equal = (first == second).drop_nulls()
-    return equal.sum() / equal.len() if equal.len() else 1.0
+    return share_of(first == second, if_none=1.0)
+
+
+def share_of(holds: pl.Series, if_none: float) -> float:
+    """Return the share of true values among those that are not null."""
+    return int(holds.sum()) / holds.count() if holds.count() else if_none
 
 
 def shown(group: Sequence[Candidate]) -> str:

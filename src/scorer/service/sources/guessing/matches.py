@@ -6,6 +6,7 @@ from scorer.scoring.events import fields
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, pairs, shown
 from scorer.service.sources.guessing.guess import Guess
+from scorer.service.sources.notes import Note
 from scorer.service.sources.teams import BETWEEN_TEAMS
 
 _LETTERS = r"\p{L}"
@@ -29,6 +30,11 @@ def find_teams(guess: Guess) -> None:
         if candidate.named(names.FIXTURE) and candidate.matches(_LETTERS + ".*" + BETWEEN_TEAMS):
             guess.take(["fixture"], [candidate])
             return
+    for venue in (
+        each for each in named if each.named(names.VENUE) and each.matches(r"(?i)^(home|away|h|a)$")
+    ):
+        text = f"{shown([venue])} of {guess.name} suggests a row for each team, but every win was read as a home win."
+        guess.notes.append(Note("warning", text, "Give one row for each match, as the home side sees it."))
 
 
 def find_id(guess: Guess) -> None:
@@ -83,8 +89,8 @@ def find_model(guess: Guess) -> None:
         candidate
         for candidate in (sure or unused)
         if repeats
-        and not candidate.named(names.TIME, names.PROBABILITY)
-        and (candidate.named(names.ANY_AUTHOR) or candidate.matches(_LETTERS))
+        and not candidate.named(names.TIME, names.PROBABILITY, names.RESULT, names.BET)
+        and (candidate.named(names.ANY_AUTHOR, names.ANY_ID) or candidate.matches(_LETTERS))
         and (fixtures == 1 or candidate.text.n_unique() < candidate.filled)
         and _frame([*match, candidate.text]).n_unique() - fixtures >= repeats / 2
     ]
@@ -99,6 +105,9 @@ def find_model(guess: Guess) -> None:
             ["model"],
             [finest],
         )
+    elif explaining and "predicted_at" not in guess.columns:
+        cause = f"has several rows for a match, and {shown(explaining[:1])} may name the model."
+        guess.doubt(f"{cause} If it does not, add --map model=.", ["model"], explaining[:1])
     elif hints := explaining or [candidate for candidate in unused if candidate.named(names.ANY_AUTHOR)]:
         guess.hint(["model"], hints[:1])
 

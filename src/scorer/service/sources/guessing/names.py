@@ -8,6 +8,7 @@ FORECAST = re.compile(
     r"pred|forecast|pron[oó]|prognos|previs|palpite|vorhersage|pick|\btipp?s?\b|guess|\bprd\b|likely|"
     r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|\bfavou?r|top score|预测"
 )
+FINAL = re.compile(r"final|blend|ensemble|calib|adjusted")
 BET = re.compile(r"\bbets?\b|selection|recommend|\bvalue\b|wager")
 PROBABILITY = re.compile(r"prob|\bp\b|^p[a-z]$|pct|perc|chance|概率")
 MARKET = re.compile(r"market|\bmkt\b|book|\bbk\b|implied|\bimp\b|odds?\b|closing|pinnacle|\b365\b|vig")
@@ -26,7 +27,7 @@ OTHER_MATTER = re.compile(
     r"half|\bht[rha]?g?\b|first|second|period|extra|\ba?et\b|\bpen(s|alt\w*)?\b|shootout|\bagg|advanc|qualif|"
     r"corner|card|shot|over\b|under|btts|handicap|\bah\b|total|diff|double|"
     r"prev(ious)?\b|last|form\b|\bh 2 h\b|hist|avg|average|mean|\brates?\b|ratio\b|roll|season|streak|conceded|"
-    r"against|\bfor\b|correct\b|\bhit\b|\bok\b"
+    r"against|\bfor\b|correct\b|\bhit\b|\bok\b|\b(group|pool|grade|tier|venue)$"
 )
 # Small whole numbers under these names are no class numbers.
 COUNT = re.compile(
@@ -59,9 +60,10 @@ MODEL = re.compile(
     r"\bmodel ?(name|id|key|type)?$|^(modelo|tipster|forecaster|predictor|algorithm)( name| id)?$"
 )
 ANY_AUTHOR = re.compile(
-    r"name|user|source|author|player|participant|person|expert|pundit|method|agent|\bbot\b|strategy|variant|"
+    r"name|user|source|author|player|participant|contestant|entrant|person|expert|pundit|method|agent|\bbot\b|strategy|variant|"
     r"model|version|system|provider|\bllm\b|\bsite\b|engine|bookmaker|algo"
 )
+VENUE = re.compile(r"^(venue|location|home (or )?away|h a)$")
 STATUS = re.compile(r"\b(status|state|estado)( short| long| type)?$")
 PLAYED = re.compile(r"^(is |was |match )?(played|finished|completed?|final|resolved)$")
 
@@ -107,4 +109,4 @@ def stems(name_words: str, side: str) -> Iterator[str]:
     joined = name_words.replace(" ", "")
     for found in re.finditer(side, joined):
         rest = joined[: found.start()] + joined[found.end() :]
-        yield re.sub(r"wins?|teams?|victory|胜|局", "", rest)
+        yield re.sub(r"wins?|teams?|victory|90|胜|局", "", rest)

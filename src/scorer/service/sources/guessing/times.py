@@ -3,7 +3,7 @@
 from scorer.scoring.events import fields
 from scorer.service.sources.dates import CLOCK
 from scorer.service.sources.guessing import names
-from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, shown
+from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, share_of, shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.notes import Note
 
@@ -102,8 +102,7 @@ def _share_in_time(guess: Guess, candidate: Candidate) -> float:
     kickoff = guess.columns.get("kickoff")
     if kickoff is None:
         return 1.0
-    in_time = (candidate.times < kickoff.times + fields.DAY_MS).drop_nulls()
-    return in_time.sum() / in_time.len() if in_time.len() else 1.0
+    return share_of(candidate.times < kickoff.times + fields.DAY_MS, if_none=1.0)
 
 
 def _holds_times(candidate: Candidate) -> bool:
@@ -111,4 +110,4 @@ def _holds_times(candidate: Candidate) -> bool:
 
 
 def _has_clock(candidate: Candidate) -> bool:
-    return (candidate.times % fields.DAY_MS > 0).any()
+    return candidate.share(candidate.times % fields.DAY_MS > 0) >= 0.5
