@@ -155,16 +155,15 @@ def detect(scored, most_measured):
         evidence, richest = mean(wealth), wealth.index(max(wealth))
         if evidence >= 100_000:
             if not spell:
-                spells.append(
-                    spell := {"onset": best_start(history, richest)[1], "fired": day, "cleared": None}
-                )
-            spell |= {"until": day, "bet": richest, "history": (history, len(history))}
+                spells.append(spell := {"fired": day, "cleared": None})
+            strength, began = best_start(history, richest)
+            spell |= {"until": day, "bet": richest, "strength": strength}
+            if began <= spell["fired"]:
+                spell["onset"] = began
             wealth = [r * 100_000 / evidence for r in wealth]
         elif spell and evidence < 100:
             spell["cleared"], spell, history = day, None, []
     for each in spells:
-        played, length = each["history"]
-        each["strength"] = best_start(played[:length], each["bet"])[0]
         rows = [row for row in scored if each["onset"] <= row.time // DAY <= each["until"]]
         rows = list(filter(is_staked, rows[-most_measured:] if most_measured else rows))
         each["figures"] = measured(rows, CAUSES[richest if each is spell else each["bet"]])

@@ -86,10 +86,11 @@ def _bet(state: _Fields, days: Array, log_payoff: Array) -> Array:
 def _peak(state: _Fields, peaking: Array, days: Array, evidence: Array) -> None:
     wealth = state["wealth"][peaking]
     richest, new = wealth.argmax(axis=1), ~state["firing"][peaking]
-    if new.any():
-        state["onset"][peaking[new]] = state["began"][peaking[new], richest[new]]
-        state["fired"][peaking[new]] = days[peaking[new]]
-        state["firing"][peaking] = True
+    state["fired"][peaking[new]], state["firing"][peaking] = days[peaking[new]], True
+    # Later days show which bet fits best, and so date the drift better. A later fault does not date it.
+    began = state["began"][peaking, richest]
+    dates = began <= state["fired"][peaking]
+    state["onset"][peaking[dates]] = began[dates]
     state["until"][peaking], state["bet"][peaking] = days[peaking], richest
     state["strength"][peaking] = state["gain"][peaking, richest]
     # The cap lets the alarm clear soon after a fix.
