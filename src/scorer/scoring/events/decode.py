@@ -11,6 +11,7 @@ from scorer.scoring.events.columns import read_fields as read_fields
 from scorer.scoring.events.feeds import openfootball
 from scorer.scoring.events.fields import KINDS, Kind
 from scorer.scoring.events.formats import confluent, debezium
+from scorer.scoring.events.formats.zeros import Zero
 from scorer.scoring.events.paths import FieldMap, Row
 from scorer.scoring.events.records import Problems as Problems
 from scorer.scoring.events.records import parse_records as parse_records
@@ -150,7 +151,7 @@ def _read_scores(rows: list[Row], keys: set[str]) -> None:
     for key in filter(keys.__contains__, _SCORE_KEYS):
         keys.add("outcome")
         for row in rows:
-            has_own = any(row.get(name) is not None for name in _SETTLING_KEYS)
+            has_own = any(not isinstance(row.get(name), Zero | None) for name in _SETTLING_KEYS)
             if not has_own and isinstance(score := row.get(key), str) and fields.read_score(score.strip()):
                 row["outcome"] = score
 

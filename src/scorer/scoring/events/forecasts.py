@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from scorer.scoring.events import fields
+from scorer.scoring.events.formats.zeros import ZERO
 from scorer.scoring.events.paths import RecordError, Row
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|[0-9]+")
@@ -110,6 +111,8 @@ def _three_outcomes(node: Row, prefix: str, under_chance: bool) -> Found | None:
             continue
         in_order = [keys.get(outcome, name) for outcome, name in enumerate(fields.OUTCOMES)]
         numbers = [_number(node.get(key)) for key in in_order]
+        if all(number is ZERO for number in numbers):
+            continue
         if with_word or under_chance or _make_a_whole(numbers):
             return Found(tuple(prefix + key for key in in_order), tuple(numbers))
     return None

@@ -17,16 +17,18 @@ def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes]
     for _, referenced in references:
         fastavro.parse_schema(orjson.loads(referenced), named_schemas=named)
     written = orjson.loads(text)
-    schema = fastavro.parse_schema(written, named_schemas=named)
+    # fastavro keeps references only with a record. One of a single field has the same bytes as that field.
+    wrapper = {"type": "record", "name": "ScorerWrapper", "fields": [{"name": "value", "type": written}]}
+    schema = fastavro.parse_schema(wrapper, named_schemas=named)
     convert = _converter(schema, named, frozenset())
     is_row = isinstance(written, dict) and connect.is_debezium_row(written.get("connect.name"))
 
     def read(body: bytes) -> Any:
         stream = io.BytesIO(body)
-        record: Any = fastavro.schemaless_reader(stream, schema)
+        wrapped: Any = fastavro.schemaless_reader(stream, schema)
         if stream.tell() < len(body):
             raise ValueError("bytes are left over")
-        record = convert(record) if convert else record
+        record = (convert(wrapped) if convert else wrapped)["value"]
         return Translated(record, debezium.NAME) if is_row else record
 
     return read
@@ -46,4 +48,5 @@ def _converter(schema: Any, named: dict[str, Any], within: frozenset[str]) -> co
     if "logicalType" in schema:
         return None
     members = {field["name"]: _converter(field["type"], named, within) for field in schema.get("fields", ())}
-    return connect.LOGICAL_TYPES.get(schema.get("connect.name", "")) or connect.for_members(members)
+    logical = connect.for_type(schema.get("connect.name"), schema.get("connect.parameters"))
+    return logical or connect.for_members(members)

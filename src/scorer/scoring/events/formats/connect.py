@@ -61,10 +61,13 @@ def is_debezium_row(schema_name: Any) -> bool:
 
 
 def _converter(schema: dict[str, Any]) -> Convert | None:
-    if schema.get("name") == _DECIMAL:
-        return partial(decimal, scale=int(schema["parameters"]["scale"]))
     members = {member["field"]: _converter(member) for member in schema.get("fields", ())}
-    return LOGICAL_TYPES.get(schema.get("name", "")) or for_members(members)
+    return for_type(schema.get("name"), schema.get("parameters")) or for_members(members)
+
+
+def for_type(name: str | None, parameters: Any) -> Convert | None:
+    """Return what converts a value of a logical type, or None if its name is no such type's."""
+    return partial(decimal, scale=int(parameters["scale"])) if name == _DECIMAL else _LOGICAL_TYPES.get(name)
 
 
 def for_members(converters: dict[str, Convert | None]) -> Convert | None:
@@ -108,7 +111,7 @@ _days = partial(_since_1970, date(1970, 1, 1), 86_400_000_000)
 _milliseconds, _microseconds, _nanoseconds = (
     partial(_since_1970, datetime(1970, 1, 1), each) for each in (1000, 1, 0.001)
 )
-LOGICAL_TYPES: dict[str, Convert] = {
+_LOGICAL_TYPES: dict[str | None, Convert] = {
     "org.apache.kafka.connect.data.Date": _days,
     "org.apache.kafka.connect.data.Timestamp": _milliseconds,
     "io.debezium.time.Date": _days,

@@ -19,4 +19,6 @@ def _converter(schema: Any) -> connect.Convert | None:
     if "oneOf" in schema:  # How Connect writes an optional value.
         return next(filter(None, map(_converter, schema["oneOf"])), None)
     members = {name: _converter(member) for name, member in schema.get("properties", {}).items()}
-    return connect.LOGICAL_TYPES.get(schema.get("title", "")) or connect.for_members(members)
+    return connect.for_type(schema.get("title"), schema.get("connect.parameters")) or connect.for_members(
+        members
+    )

@@ -13,18 +13,20 @@ ZERO = Zero()
 
 
 def settle_zeros(cells: dict[str, list[Any]]) -> None:
-    """Decide each ZERO among the cells of our fields. It is absent, unless it is a goal count or a probability.
+    """Decide each ZERO among the cells of our fields.
 
-    Those are absent too if all of them are unset and the record has a label or an outcome in their place.
+    A probability is 0 if another is not. Goals are 0, unless both are unset beside an outcome. The rest are absent.
     """
-    for group, stand_in in ((PROBABILITIES, "label"), (GOALS, "outcome")):
+    outcomes = cells.get("outcome")
+    for group in (PROBABILITIES, GOALS):
         columns = [cells[name] for name in group if name in cells]
         for row, numbers in enumerate(zip(*columns, strict=True)):
-            if 0 not in numbers:
+            if ZERO not in numbers:
                 continue
-            replaced = not any(numbers) and stand_in in cells and cells[stand_in][row] not in (None, "", ZERO)
+            is_goalless = group is GOALS and not (outcomes and outcomes[row])
             for column in columns:
                 if column[row] is ZERO:
-                    column[row] = None if replaced else 0
+                    column[row] = 0 if is_goalless or any(numbers) else None
     for name, column in cells.items():
-        cells[name] = [None if cell is ZERO else cell for cell in column]
+        if ZERO in column:
+            cells[name] = [None if cell is ZERO else cell for cell in column]
