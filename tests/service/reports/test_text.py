@@ -1,7 +1,7 @@
 import pytest
 
 from scorer.service.reports.document import Document, Facts, Section, Table, columns
-from scorer.service.reports.findings import finding
+from scorer.service.findings import finding
 from scorer.service.reports.text import render_text
 
 

@@ -4,14 +4,14 @@ from html import escape
 
 import orjson
 
-from scorer.service.wording import Json
+from scorer.service.audit.types import AuditDocument
 lazy from scorer.service.audit.model_views import model_view, view_ids
 lazy from scorer.service.audit.sections import audit_document
 lazy from scorer.service.reports.html import render_html
 lazy from scorer.service.reports.text import render_text
 
 
-def render(document: Json, form: str, to_stdout: bool = False) -> bytes:
+def render(document: AuditDocument, form: str, to_stdout: bool = False) -> bytes:
     """`form` is json, html or text. Text has colour only on its way to a terminal."""
     if form == "json":
         return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
@@ -20,7 +20,7 @@ def render(document: Json, form: str, to_stdout: bool = False) -> bytes:
     return render_text(audit_document(document, {}), to_stdout).encode()
 
 
-def notebook_html(document: Json) -> str:
+def notebook_html(document: AuditDocument) -> str:
     """The HTML audit in a frame, which keeps its styles and the notebook's apart."""
     page = escape(_html(document))
     return (
@@ -29,7 +29,7 @@ def notebook_html(document: Json) -> str:
     )
 
 
-def _html(document: Json) -> str:
+def _html(document: AuditDocument) -> str:
     ids = view_ids(document)
     links = {name: f"#{anchor}" for name, anchor in ids.items()}
     views = {anchor: model_view(name, document) for name, anchor in ids.items()}

@@ -1,8 +1,15 @@
 """An audit's JSON document, laid out for people."""
 
-from scorer.service.audit.findings import comparison_sentence, draw_namers
-from scorer.service.audit.provenance import columns_taken, what_was_scored
+from collections.abc import Callable, Sequence
+
+from scorer.scoring.analyses.types import ByConfidence, OverTime, PeriodGroup, ReliabilityBin
+from scorer.service.audit.provenance import columns_taken, matched_by_teams, what_was_scored
+from scorer.service.audit.row_blocks import every_row
+from scorer.service.audit.types import Audit, AuditDocument
+from scorer.service.findings import JudgedComparison
+from scorer.service.findings.picks import draw_namers_sentence
 from scorer.service.reports import card_blocks
+from scorer.service.reports.alarm_blocks import alarm_tables
 from scorer.service.reports.card_blocks import bin_name, rate_cells
 from scorer.service.reports.document import (
     Axis,
@@ -23,28 +30,36 @@ from scorer.service.reports.leaderboard import (
     leaderboard_columns,
     leaderboard_note,
     leaderboard_row,
+    market_worth,
 )
 from scorer.service.reports.names import short_names
 from scorer.service.reports.plots import epoch_day
-from scorer.service.wording import KINDS, Json, listed, percent, scope, score, signed
+from scorer.service.wording import FORMS, listed, percent, scope, score, signed
 
 _PERIODS = Axis("Match day", "day")
 
 
-def audit_document(document: Json, links: dict[str, str]) -> Document:
+def audit_document(document: AuditDocument, links: dict[str, str]) -> Document:
     """`links` lead to the models' own views."""
-    title = f"Audit of {listed([*short_names(document['audit']['columns']).values()], 2)}"
-    return Document(title, scope(document), document["findings"], _sections(document, links))
+    audit = document["audit"]
+    title = f"Audit of {listed([*short_names(audit['columns']).values()], 2)}"
+    filters = audit["filters"]
+    narrowed = [f"only {listed(names)}" for names in (filters["models"], filters["competitions"]) if names]
+    repaired = ["as if recalibrated"] if filters["calibration"] else []
+    subtitle = " \N{MIDDLE DOT} ".join([scope(document), *narrowed, *repaired])
+    return Document(title, subtitle, document["findings"], _sections(document, links))
 
 
-def _sections(document: Json, links: dict[str, str]) -> list[Section]:
+def _sections(document: AuditDocument, links: dict[str, str]) -> list[Section]:
     audit, pool = document["audit"], document["overall"]
-    named = [draw_namers(audit["draw_namers"])] if document["models"] else []
-    sections = [
-        Section("summary", "Summary", [card_blocks.headline(pool), columns_taken(audit["columns"])]),
-        Section("comparison", "Comparison", _comparison(audit["comparison"], document["models"])),
+    named = [draw_namers_sentence(audit["draw_namers"])] if document["models"] else []
+    summary = card_blocks.pooled_headline(document, live=False)
+    return [
+        Section("summary", "Summary", [*summary, columns_taken(audit["columns"])]),
+        Section("comparison", "Comparison", _comparison(audit["comparison"])),
+        Section("alarms", "Where and since when", alarm_tables(document["models"], live=False)),
         Section("picks", "Picks and outcomes", [*card_blocks.label_blocks(pool, audit["labels"]), *named]),
-        Section("leaderboard", "Leaderboard", _leaderboards(audit["leaderboard"], document["models"], links)),
+        Section("leaderboard", "Leaderboard", _leaderboards(document, links)),
         Section("scores", "Scores and yardsticks", _scores(audit)),
         Section("calibration", "Calibration", card_blocks.reliability_blocks(pool, audit["reliability"])),
         Section(
@@ -54,46 +69,56 @@ def _sections(document: Json, links: dict[str, str]) -> list[Section]:
         ),
         Section("time", "Over time", _over_time(audit["over_time"])),
         Section("competitions", "Competitions", _competitions(audit)),
-        Section("scored", "What was scored", what_was_scored(document)),
+        Section(
+            "scored",
+            "What was scored",
+            [what_was_scored(document), matched_by_teams(audit["matched"]), *every_row(document)],
+        ),
     ]
-    return [section for section in sections if section.blocks]
 
 
-def _comparison(comparison: Json | None, cards: Json) -> list[Block]:
+def _comparison(comparison: JudgedComparison | None) -> list[Block]:
     if not comparison:
         return []
     rows = [
         [
             name,
-            f"{cards[name]['n']:,}",
-            *(score(cards[name][key]) for key in ("log_loss", "brier", "rps")),
-            signed(cards[name]["market"]["gap"]),
+            f"{each['n']:,}",
+            *map(score, (each["log_loss"], each["brier"], each["rps"])),
+            signed(each["market_gap"]),
         ]
-        for name in comparison["models"]
+        for name, each in comparison["scores"].items()
     ]
-    header = columns("Model", "Rows", "Log loss", "Brier", "RPS", "Gap to the market")
-    return [comparison_sentence(comparison), Table("Each on all its own rows", header, rows)]
+    header = columns("Model", "Fixtures", "Log loss", "Brier", "RPS", "Gap to the market")
+    if comparison["basis"] == "shared_fixtures":
+        return [comparison["sentence"], Table("On the fixtures that they share", header, rows)]
+    note = "These are different fixtures, so only the gaps can be compared."
+    return [comparison["sentence"], Table("Each on its own fixtures with odds", header, rows, note)]
 
 
-def _leaderboards(boards: Json, cards: Json, links: dict[str, str]) -> list[Block]:
-    blocks: list[Block] = []
-    for kind in filter(boards.__contains__, KINDS):
+def _leaderboards(document: AuditDocument, links: dict[str, str]) -> list[Block]:
+    boards, leader, cards = document["audit"]["leaderboard"], document["audit"]["leader"], document["models"]
+    blocks: list[Block] = [leader["sentence"]] if leader else []
+    for kind in filter(boards.__contains__, FORMS):
         header, entries = leaderboard_columns(boards[kind]["yardstick"]), boards[kind]["models"]
-        cells = {each["model"]: leaderboard_row(each, cards[each["model"]], links.get) for each in entries}
+        cells = {
+            each["model"]: leaderboard_row(each, cards[each["model"]], links.get, live=False)
+            for each in entries
+        }
         for key in header if links else ():
-            for place, entry in enumerate(in_order(entries, cards, key), 1):
+            for place, entry in enumerate(in_order(entries, cards, key, live=False), 1):
                 row = cells[entry["model"]]
                 row[key] = row[key]._replace(place=place)
         if "rank" in header:
             header["rank"] = header["rank"]._replace(order="ascending")
         rows = [[row[key] for key in header] for row in cells.values()]
-        blocks.append(Table(KINDS[kind], [*header.values()], rows, leaderboard_note(boards[kind]), wide=True))
+        blocks.append(Table(FORMS[kind], [*header.values()], rows, leaderboard_note(boards[kind]), wide=True))
     if 0 < len(links) < len(cards):
         blocks.append(f"{len(links):,} models have a view of their own here. --model NAME audits any other.")
-    return blocks
+    return [*blocks, *market_worth(document, cards)]
 
 
-def _scores(audit: Json) -> list[Block]:
+def _scores(audit: Audit) -> list[Block]:
     names = {
         "model": "Models",
         "base_rates": "Base rates",
@@ -102,13 +127,13 @@ def _scores(audit: Json) -> list[Block]:
     }
     rates = ", ".join(f"{name} {percent(rate)}" for name, rate in audit["scores"]["base_rates"].items())
     blocks: list[Block] = []
-    for kind in filter(audit["scores"]["kinds"].__contains__, KINDS):
+    for kind in filter(audit["scores"]["kinds"].__contains__, FORMS):
         scores = audit["scores"]["kinds"][kind]
         rows = [
             [
                 names[who],
                 f"{each['n']:,}",
-                *(score(each[name]) for name in ("log_loss", "brier", "rps", "brier_draw")),
+                *map(score, (each["log_loss"], each["brier"], each["rps"], each["brier_draw"])),
             ]
             for who, each in scores.items()
             if who != "model_with_odds" or each["n"] < scores["model"]["n"]
@@ -116,20 +141,19 @@ def _scores(audit: Json) -> list[Block]:
         header = columns("Forecaster", "Rows", "Log loss", "Brier", "RPS", "Draw Brier")
         blocks.append(
             Table(
-                KINDS[kind],
+                FORMS[kind],
                 header,
                 rows,
                 f"Lower is better. The base rates, of all finished matches, are {rates}.",
             )
         )
     if parts := audit["brier_decomposition"]:
-        meanings = {
-            "uncertainty": "Uncertainty: how hard the matches were",
-            "resolution": "Less resolution: telling them apart",
-            "reliability": "Plus reliability: miscalibration",
-            "brier": "Brier score",
-        }
-        rows = [[meaning, score(parts[name])] for name, meaning in meanings.items()]
+        rows = [
+            ["Uncertainty: how hard the matches were", score(parts["uncertainty"])],
+            ["Less resolution: telling them apart", score(parts["resolution"])],
+            ["Plus reliability: miscalibration", score(parts["reliability"])],
+            ["Brier score", score(parts["brier"])],
+        ]
         blocks.append(
             Table(
                 "Brier decomposition",
@@ -141,7 +165,7 @@ def _scores(audit: Json) -> list[Block]:
     return blocks
 
 
-def _market_draws(bins: list[Json]) -> list[Block]:
+def _market_draws(bins: list[ReliabilityBin]) -> list[Block]:
     rows: list[list[Cell | str]] = [
         [
             bin_name(each),
@@ -155,14 +179,14 @@ def _market_draws(bins: list[Json]) -> list[Block]:
     return [Table("The market's chance of a draw", header, rows, wide=True)] if rows else []
 
 
-def _confidence(confidence: Json) -> list[Block]:
+def _confidence(confidence: ByConfidence) -> list[Block]:
     levels = confidence["levels"]
     if not levels:
         return []
     overall = sum(level["draws"]["count"] for level in levels) / sum(level["n"] for level in levels)
     rows: list[list[Cell | str]] = [
         [
-            " to ".join(dict.fromkeys(f"{level[end]:g}" for end in ("from", "to"))),
+            " to ".join(dict.fromkeys(f"{end:g}" for end in (level["from"], level["to"]))),
             f"{level['n']:,}",
             *rate_cells(level["draws"], ("Draws at every level", overall)),
             *rate_cells(level["hits"]),
@@ -174,54 +198,49 @@ def _confidence(confidence: Json) -> list[Block]:
     return [Table("Picks of home or away alone, by confidence", header, rows, wide=True)]
 
 
-def _over_time(over_time: Json) -> list[Block]:
+def _over_time(over_time: OverTime) -> list[Block]:
     if not any(row["start"] for row in over_time["rows"]):
         return []
     blocks: list[Block] = []
-    for kind, name in KINDS.items():
+    for kind, name in FORMS.items():
         rows = [row for row in over_time["rows"] if row["kind"] == kind and row["start"]]
         if len(rows) > 1:
             blocks.append(Charts([_emission_chart(name, rows), _loss_chart(name, rows)]))
+    named = [(row["start"] or "undated", row) for row in over_time["rows"]]
     title = f"By {over_time['unit']}"
     return [
         *blocks,
-        card_blocks.breakdown_table(title, "From", "start", over_time["rows"], folded=bool(blocks)),
+        card_blocks.breakdown_table(title, "From", named, folded=bool(blocks)),
     ]
 
 
-def _emission_chart(kind: str, rows: list[Json]) -> Chart:
-    emitted, observed = (
-        [
-            Point(epoch_day(row["start"]), row[key], f"{row['start']}: {percent(row[key])} of {row['n']:,}")
-            for row in rows
-        ]
-        for key in ("emission", "draw_rate")
-    )
-    return Chart(
-        "Draw emission",
-        [Series(kind, emitted), Series("Results", observed, "second")],
-        _PERIODS,
-        Axis("Share of draws", "percent"),
-    )
+def _emission_chart(kind: str, rows: Sequence[PeriodGroup]) -> Chart:
+    emitted = Series(kind, _points(rows, [row["emission"] for row in rows], percent))
+    observed = Series("Results", _points(rows, [row["draw_rate"] for row in rows], percent), "second")
+    return Chart("Draw emission", [emitted, observed], _PERIODS, Axis("Share of draws", "percent"))
 
 
-def _loss_chart(kind: str, rows: list[Json]) -> Chart:
-    def points(losses: list[float | None]) -> list[Point]:
-        pairs = zip((row["start"] for row in rows), losses, strict=True)
-        return [
-            Point(epoch_day(day), loss, f"{day}: {score(loss)}") for day, loss in pairs if loss is not None
-        ]
-
+def _loss_chart(kind: str, rows: Sequence[PeriodGroup]) -> Chart:
     # The market's line can stand beside the models' only where nearly all their rows have odds.
     comparable = [row["market"]["log_loss"] if row["market"]["n"] >= 0.9 * row["n"] else None for row in rows]
-    model = Series(kind, points([row["log_loss"] for row in rows]))
-    market = Series("Market", points(comparable), "second")
+    model = Series(kind, _points(rows, [row["log_loss"] for row in rows], score))
+    market = Series("Market", _points(rows, comparable, score), "second")
     return Chart(
         "Log loss", [model, market] if market.points else [model], _PERIODS, Axis("Log loss", "number")
     )
 
 
-def _competitions(audit: Json) -> list[Block]:
+def _points(
+    rows: Sequence[PeriodGroup], values: Sequence[float | None], written: Callable[[float], str]
+) -> list[Point]:
+    return [
+        Point(epoch_day(row["start"]), value, f"{row['start']}: {written(value)} over {row['n']:,} rows")
+        for row, value in zip(rows, values, strict=True)
+        if row["start"] and value is not None
+    ]
+
+
+def _competitions(audit: Audit) -> list[Block]:
     rates = audit["draw_rates"]
     if not rates:
         return []

@@ -17,7 +17,7 @@ _DRAW_RATES = {
     "West League": 0.22,
     "Island League": 0.27,
 }
-_DRIFT_WEEK = 20
+RELEASE_WEEK = 20
 _MARGIN = 1.05
 
 Week = dict[Kind, list[dict[str, Any]]]
@@ -37,7 +37,7 @@ def season(now: datetime) -> Iterator[Week]:
                 match_id = f"{region.lower()}-{number:02}-{home:02}-{away:02}"
                 truth = _true_chances(0.35 + (away - home) * 0.11, draw_rate)
                 sent = {"match_id": match_id, "predicted_at": (kickoff - timedelta(hours=6)).isoformat()}
-                week["prediction"] += [sent | forecast for forecast in _forecasts(truth, number, chance)]
+                forecasts = [*_forecasts(truth, number, chance)]
                 result = {
                     "match_id": match_id,
                     "outcome": chance.choices(OUTCOMES, truth)[0],
@@ -47,7 +47,9 @@ def season(now: datetime) -> Iterator[Week]:
                     "away_team": f"{region} {away}",
                 }
                 odds = [round(1 / (_MARGIN * p), 2) for p in _blurred(truth, 0.04, chance)]
-                week["result"].append(result | dict(zip(ODDS, odds, strict=True)))
+                prices = dict(zip(ODDS, odds, strict=True))
+                week["prediction"] += [sent | prices | forecast for forecast in forecasts]
+                week["result"].append(result)
         yield week
 
 
@@ -65,7 +67,7 @@ def _forecasts(truth: list[float], week: int, chance: random.Random) -> Iterator
         "label": "draw" if chance.random() < 0.008 else "home" if home > away else "away",
     }
     # After a release, its forecasts become far too sure of themselves.
-    sharpened = [p ** (2.0 if week >= _DRIFT_WEEK else 1.0) for p in truth]
+    sharpened = [p ** (2.0 if week >= RELEASE_WEEK else 1.0) for p in truth]
     yield {"model": "drifting", **dict(zip(PROBABILITIES, _blurred(sharpened, 0.07, chance), strict=True))}
 
 

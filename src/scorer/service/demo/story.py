@@ -15,20 +15,25 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from scorer.scoring.documents.types import Card
 from scorer.scoring.events.decode import Decoder
 from scorer.scoring.rules import Rules
 from scorer.service.demo import simulation
+from scorer.service.findings import JudgedReport
 from scorer.service.reports.text import print_findings
 from scorer.service.send.delivery import Target
 from scorer.service.send.records import Batch
 from scorer.service.server import logs, runner
 from scorer.service.server.settings import ServerSettings
-from scorer.service.server.views import Document, Views
+from scorer.service.server.views import Views
 from scorer.service.wording import percent
 from scorer.streams.backend import Backend
 from scorer.streams.embedded.local_store import LocalStore
 from scorer.streams.embedded.worker import EmbeddedWorker
 from scorer.streams.engine import Engine
+
+_PAGE, _WARN = click.style("PAGE", fg="red", bold=True), click.style("WARN", fg="yellow", bold=True)
+_SIGNALS = {"floor": _PAGE, "early warning": _WARN, "drift": _PAGE}
 
 
 def run(port: int | None, once: bool) -> None:
@@ -63,31 +68,34 @@ def send(target: Target) -> None:
     click.echo(f"Sent a simulated season to {target}.")
 
 
-async def _play_season(backend: Backend, views: Views) -> Document:
-    click.echo(f"Streaming a simulated season: {simulation.WEEKS} weeks, five leagues, three models.\n")
+async def _play_season(backend: Backend, views: Views) -> JudgedReport:
+    click.echo(f"Streaming a simulated season: {simulation.WEEKS} weeks, five leagues, three models.")
+    click.echo(f"The model named drifting gets a bad release in week {simulation.RELEASE_WEEK}.\n")
     told: set[tuple[str, str]] = set()
     for number, week in enumerate(simulation.season(datetime.now(UTC)), 1):
-        for kind, events in week.items():
-            await backend.submit(kind, [orjson.dumps(event) for event in events])
-        report = await views.report()
-        for model, card in report["models"].items():
-            for alarm in _alarms(card):
+        # Each week is judged when its forecasts are in and its matches have yet to be played.
+        await backend.submit("prediction", [*map(orjson.dumps, week["prediction"])])
+        for model, card in (await views.report())["models"].items():
+            for alarm, text in _alarms(card).items():
                 if (model, alarm) not in told:
                     told.add((model, alarm))
-                    click.echo(
-                        f"  week {number:2}  {click.style('PAGE', fg='red', bold=True)}  {model}: {alarm}"
-                    )
-    return report
+                    click.echo(f"  week {number:2}  {_SIGNALS[alarm]}  {model}: {text}")
+        await backend.submit("result", [*map(orjson.dumps, week["result"])])
+    return await views.report()
 
 
-def _alarms(card: Document) -> Iterator[str]:
+def _alarms(card: Card) -> dict[str, str]:
+    raised = {}
     if card["draw_floor"]["latest"]["state"] == "breached":
-        yield "draw floor breached"
+        raised["floor"] = "draw floor breached"
+    if card["early_warning"]["firing"]:
+        raised["early warning"] = f"early warning ({card['early_warning']['cause']}), before kickoff"
     if card["drift"]["firing"]:
-        yield f"calibration drift ({card['drift']['cause']})"
+        raised["drift"] = f"calibration drift ({card['drift']['cause']})"
+    return raised
 
 
-def _summarise(report: Document) -> None:
+def _summarise(report: JudgedReport) -> None:
     table = Table("Model", "Accuracy", "Draw share", "Floor", "Alarms", box=box.SIMPLE_HEAD)
     for model, card in report["models"].items():
         shares = card["accuracy"], card["draw_floor"]["emission"], card["draw_floor"]["floor"]

@@ -1,10 +1,10 @@
 """The parts of a report, with no markup in them. `text` and `html` each render all of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from scorer.service.wording import Json
+from scorer.service.findings import Finding
 
 Tone = Literal["", "good", "warning", "critical", "quiet"]
 Order = Literal["ascending", "descending"]
@@ -52,6 +52,15 @@ class Table:
     wide: bool = False  # Takes a browser's whole width, not half.
     links: Sequence[Cell] = ()  # To more rows of a long table.
     folded: bool = False  # The figures behind a chart, shown on request in a browser.
+
+    def cut(self, most: int | None) -> Table:
+        if most is None or len(self.rows) <= most:
+            return self
+        note = f"The first {most:,} of {len(self.rows):,}. {self.note}"
+        return replace(self, rows=self.rows[:most], note=note.strip())
+
+    def without_first_column(self) -> Table:
+        return replace(self, columns=self.columns[1:], rows=[row[1:] for row in self.rows])
 
 
 class Point(NamedTuple):
@@ -131,8 +140,12 @@ class Section:
 class Document:
     title: str
     subtitle: str
-    findings: Sequence[Json] | None = None  # With none worse than a note, the all-clear is given.
+    findings: Sequence[Finding] | None = None  # With none worse than a note, the all-clear is given.
     sections: Sequence[Section] = ()
+
+    @property
+    def filled(self) -> list[Section]:
+        return [section for section in self.sections if section.blocks]
 
 
 def columns(first: str, *numeric: str) -> list[Column]:

@@ -10,8 +10,9 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
+from scorer.service.findings import Finding
 from scorer.service.reports.document import Block, Cell, Document, Facts, Table, Tiles, as_cell
-from scorer.service.wording import ALL_CLEAR, Json, printable
+from scorer.service.wording import ALL_CLEAR, printable
 
 _MOST_ROWS = 40
 _WIDEST = 110
@@ -25,7 +26,7 @@ _STYLES = {
 }
 
 
-def print_findings(findings: Sequence[Json], stderr: bool = False) -> None:
+def print_findings(findings: Sequence[Finding], stderr: bool = False) -> None:
     console = Console(stderr=stderr)
     console.print(_findings(findings), width=min(console.width, _WIDEST))
 
@@ -39,7 +40,7 @@ def render_text(document: Document, to_stdout: bool) -> str:
     console.print(_text(document.title, "bold"), _text(document.subtitle, "dim"), "", sep="\n")
     if document.findings is not None:
         console.print(_heading("Findings"), _findings(document.findings), "")
-    for section in document.sections:
+    for section in document.filled:
         console.print(_heading(section.title))
         for block in section.blocks:
             console.print(Group(*_block(block, console.width)))
@@ -59,7 +60,7 @@ def _grid() -> table.Table:
     return table.Table.grid(table.Column(no_wrap=True), table.Column(overflow="fold"), padding=(0, 2))
 
 
-def _findings(findings: Sequence[Json]) -> RenderableType:
+def _findings(findings: Sequence[Finding]) -> RenderableType:
     grid = _grid()
     if all(each["severity"] == "info" for each in findings):
         grid.add_row(_text("OK", "green"), _text(ALL_CLEAR))

@@ -11,7 +11,10 @@ from aiohttp.test_utils import TestClient, TestServer
 from playwright.sync_api import expect
 
 from scorer.errors import UnavailableError
+from scorer.service.server.access import Access
 from scorer.service.server.page import add_routes, routes
+from scorer.service.server.settings import ServerSettings
+from scorer.streams.vitals import Vitals
 from tests.support.browser import PHONE, as_printed, cut_off, models, next_refresh
 from tests.support.histories import HOSTILE_NAMES, day, forecast, season, swapped_from
 from tests.support.tools import run_async
@@ -80,11 +83,11 @@ def test_the_leaderboard_sorts_filters_and_grows(page, worker):
 
 def test_the_window_picker_changes_the_figures(page, worker):
     page.goto(f"{worker.url}/model?name=steady")
-    expect(page.locator(".figures")).to_contain_text("on 1,000 fixtures")
+    expect(page.locator(".figures").first).to_contain_text("on 1,000 fixtures")
 
     page.get_by_role("link", name="7 days").click()
 
-    expect(page.locator(".figures")).to_contain_text("on 70 fixtures")
+    expect(page.locator(".figures").first).to_contain_text("on 70 fixtures")
 
 
 def test_a_look_up_explains_a_match_and_rejects_are_listed(page, worker):
@@ -158,7 +161,7 @@ def test_a_quick_second_click_on_a_window_wins(page, worker):
     page.get_by_role("link", name="All time").click()
 
     assert page.url.endswith("window=all")
-    expect(page.locator(".figures")).to_contain_text("on 1,000 fixtures")
+    expect(page.locator(".figures").first).to_contain_text("on 1,000 fixtures")
 
 
 def test_a_click_is_not_lost_to_an_answer_that_arrives_in_the_middle_of_it(page, worker):
@@ -175,7 +178,7 @@ def test_a_click_is_not_lost_to_an_answer_that_arrives_in_the_middle_of_it(page,
         held[0].continue_()
     page.mouse.up()
 
-    expect(page.locator(".figures")).to_contain_text("on 300 fixtures")
+    expect(page.locator(".figures").first).to_contain_text("on 300 fixtures")
 
 
 @pytest.mark.parametrize(
@@ -184,6 +187,8 @@ def test_a_click_is_not_lost_to_an_answer_that_arrives_in_the_middle_of_it(page,
         ("/model?name=nobody", 404, "No prediction names the model nobody"),
         ("/model", 404, "No such model"),
         ("/match?id=%3Cb%3E", 404, "No event has the match id &lt;b&gt;"),
+        ("/?competition=North", 400, "has no parameter &#39;competition&#39;"),
+        ("/model?name=steady&q=x", 400, "has no parameter &#39;q&#39;"),
         ("/?window=soon", 400, "is not a window"),
         ("/?sort=%22&order=1&rows=-1&q=%22%3E", 200, 'value="&#34;&gt;"'),
     ],
@@ -267,7 +272,9 @@ def test_a_handover_gives_a_page_that_is_rendered_off_the_event_loop(monkeypatch
 
     async def ask():
         app = web.Application()
-        add_routes(app, SimpleNamespace(windows=("all",), match=unavailable))
+        add_routes(
+            app, SimpleNamespace(windows=("all",), match=unavailable), Access(ServerSettings()), Vitals()
+        )
         async with TestClient(TestServer(app)) as client:
             reply = await client.get("/match?id=1")
             return reply.status, await reply.text(), threading.current_thread()

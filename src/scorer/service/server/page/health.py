@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from scorer.service.reports.findings import finding
-from scorer.service.wording import Json, listed
+from scorer.service.findings import Finding, finding
+from scorer.service.wording import listed
 from scorer.streams.vitals import Vitals
 
 _OLD = "so these figures are not being updated."
 
 
-def worker_findings(vitals: Vitals) -> Iterator[Json]:
+def worker_findings(vitals: Vitals) -> Iterator[Finding]:
     if stuck := vitals.stuck():
         text = f"The worker is stuck in {listed(stuck)}, {_OLD}"
         yield finding("critical", "worker", text, "Read its log, and restart it.")

@@ -1,150 +1,94 @@
 """The view of one model. It is where an alert leads, so it first tells a bad model from a bad feed."""
 
-import math
-from typing import Literal
+from collections.abc import Sequence
 
-from scorer.scoring.alarms import drift
 from scorer.scoring.analyses.calibration import reliability
+from scorer.scoring.analyses.diagnosis_types import Costly, Diagnosis, Stretch
 from scorer.scoring.analyses.labels import label_analysis
+from scorer.service.findings import JudgedReport, model_findings
 from scorer.service.reports import card_blocks
+from scorer.service.reports.alarm_blocks import alarm_tables
 from scorer.service.reports.document import (
-    Axis,
     Block,
     Cell,
-    Chart,
     Charts,
-    Column,
     Document,
-    Point,
+    Offer,
     Section,
-    Series,
     Table,
     columns,
+    word_columns,
 )
-from scorer.service.reports.findings import model_findings
-from scorer.service.reports.plots import epoch_day
-from scorer.service.server.page.overview import as_paged
-from scorer.service.server.page.view import Address, View, match_link
-from scorer.service.wording import ABSENT, Json, counted, percent, score, window_name
+from scorer.service.reports.leaderboard import market_worth
+from scorer.service.server.page.model_charts import emission_chart, evidence_chart
+from scorer.service.server.page.rejects import rejects_table
+from scorer.service.server.page.view import Address, View, match_link, repair_link
+from scorer.service.wording import ABSENT, counted, percent, score, window_name
+from scorer.streams.rejects import Reject
 
-# By whether the market missed the same matches.
-_VERDICTS = {
-    True: (
-        "The market missed the same matches in the same way, which points to the results feed.",
-        "Hold the worst fixtures below against another source of results, and send corrections. Leave the model alone.",
-    ),
-    False: (
-        "The market did not miss the same matches, which points to the model.",
-        "Look for a release or a change of inputs about then. Roll it back, or recalibrate it.",
-    ),
-    None: (
-        "Too few of these matches have odds to tell whether the market missed them too.",
-        "Hold the worst fixtures below against another source. If they are right, look for a release about then.",
-    ),
-}
+_REJECTS_SHOWN = 10
 
 
-def model_view(card: Json, diagnosis: Json, address: Address) -> View:
-    card, name, alarm = as_paged(card), diagnosis["model"], diagnosis["drift"]
-    found: list[Json] = [_diagnosed(each, alarm) | {"models": []} for each in model_findings(name, card)]
-    charts = [*_evidence_chart(alarm), *_emission_chart(diagnosis["emission"], card["draw_floor"]["floor"])]
-    window = window_name(address.window)
+def model_view(
+    report: JudgedReport, diagnosis: Diagnosis, rejects: Sequence[Reject], address: Address
+) -> View:
+    name = diagnosis["model"]
+    card, window = report["models"][name], window_name(address.window)
+    floor = card["draw_floor"]["latest"]
+    charts = [*evidence_chart(diagnosis["drift"]), *emission_chart(diagnosis["emission"], floor)]
+    headline = [*card_blocks.headline(card, live=True), *alarm_tables({name: card}, live=True)]
+    calibration = card_blocks.reliability_blocks(card, reliability(card))
     sections = [
-        Section("headline", "", [card_blocks.headline(card), *([Charts(charts)] if charts else [])]),
-        Section("recent", _recent_title(diagnosis), _recent(diagnosis)),
+        Section("headline", "", [*headline, *([Charts(charts)] if charts else [])]),
+        Section("repair", "Repair", [_repair(name)] if diagnosis["recent"] else []),
+        Section("recent", _recent_title(diagnosis), _recent(diagnosis, address)),
         Section(
             "calibration",
             f"Calibration \N{MIDDLE DOT} {window}",
-            card_blocks.reliability_blocks(card, reliability(card)),
+            [*calibration, *market_worth(report, [name])],
         ),
         Section(
             "picks",
             f"Picks and outcomes \N{MIDDLE DOT} {window}",
             card_blocks.label_blocks(card, label_analysis(card)),
         ),
+        Section("rejects", "Rejects", _rejects(rejects, address)),
     ]
     subtitle = "Active model" if card["active"] else "Retired model: it keeps its scores, and pages nobody"
+    return View(Document(name, subtitle, model_findings(report, name), sections), has_windows=True)
+
+
+def rejected_model_view(name: str, rejects: Sequence[Reject], address: Address) -> View:
+    sections = [Section("rejects", "Rejects", _rejects(rejects, address))]
     return View(
-        Document(name, subtitle, found, [section for section in sections if section.blocks]), has_windows=True
+        Document(name, "This model has nothing to score: its predictions were rejected.", None, sections)
     )
 
 
-def _diagnosed(found: Json, alarm: Json | None) -> Json:
-    if found["code"] != "drift" or not alarm or not alarm["firing"]:
-        return found
-    verdict, advice = _VERDICTS[alarm["market_missed"]]
-    when = (
-        f" It began about {alarm['began']}, and the alarm fired on {alarm['fired']}."
-        if alarm["began"]
-        else ""
+def _rejects(rejects: Sequence[Reject], address: Address) -> list[Block]:
+    if not rejects:
+        return []
+    if not address.sees_events:
+        return [address.log_in("to see this model's rejects")]
+    return [rejects_table("Its latest", rejects[:_REJECTS_SHOWN])]
+
+
+def _repair(name: str) -> Offer:
+    text = (
+        "A recalibration is fitted to this model's history, and tried on matches that it had not seen. "
+        "Its file gives the gain, and says whether to apply it or leave the model alone."
     )
-    return found | {"text": f"{found['text']}{when} {verdict}", "advice": advice}
+    return Offer(text, "Download fix.json", repair_link(name), "fix.json")
 
 
-def _level(name: str, points: list[Point], y: float, style: Literal["limit", "relief"] = "limit") -> Series:
-    return Series(name, [Point(point.x, y, "") for point in (points[0], points[-1])], style)
-
-
-def _evidence_chart(alarm: Json | None) -> list[Chart]:
-    days = [each for each in alarm["days"] if each["day"]] if alarm else []
-    if not alarm or len(days) < 2:
-        return []
-    # One bad day can take the evidence to 1e260, which would flatten all the rest.
-    points = [
-        Point(
-            epoch_day(each["day"]),
-            math.log10(min(max(each["evidence"], 1), 10 * drift.FIRE_AT)),
-            f"{each['day']}: {each['evidence']:.3g}",
-        )
-        for each in days
-    ]
-    marker = (epoch_day(alarm["began"]), "Onset") if alarm.get("began") else None
-    series = [
-        Series("Evidence", points),
-        _level("Fires at", points, math.log10(drift.FIRE_AT)),
-        _level("Clears under", points, math.log10(drift.CLEAR_UNDER), "relief"),
-    ]
-    return [
-        Chart(
-            "Evidence of drift",
-            series,
-            Axis("Match day", "day"),
-            Axis("Evidence (log scale)", "power"),
-            marker=marker,
-        )
-    ]
-
-
-def _emission_chart(emission: Json, floor: float | None) -> list[Chart]:
-    points = [
-        Point(
-            epoch_day(row["start"]),
-            row["emission"],
-            f"{row['start']}: {percent(row['emission'])} of {row['n']:,}",
-        )
-        for row in emission["rows"]
-        if row["start"]
-    ]
-    if len(points) < 2:
-        return []
-    series = [Series("Emission", points), *([_level("Floor", points, floor)] if floor else [])]
-    return [
-        Chart(
-            f"Draw emission, by {emission['unit']} of forecast",
-            series,
-            Axis("Day of the forecast", "day"),
-            Axis("Share given to the draw", "percent"),
-        )
-    ]
-
-
-def _recent_title(diagnosis: Json) -> str:
+def _recent_title(diagnosis: Diagnosis) -> str:
     if diagnosis["drift"] and diagnosis["drift"]["firing"]:
-        return "Since the drift began"
+        where = diagnosis["drift"]["competition"]
+        return f"Since the drift began in {where}" if where else "Since the drift began"
     return f"The latest {counted(diagnosis['recent']['n'], 'fixture')}" if diagnosis["recent"] else ""
 
 
-def _recent(diagnosis: Json) -> list[Block]:
+def _recent(diagnosis: Diagnosis, address: Address) -> list[Block]:
     recent, earlier = diagnosis["recent"], diagnosis["earlier"]
     if not recent:
         return []
@@ -152,14 +96,14 @@ def _recent(diagnosis: Json) -> list[Block]:
         _predicted_against_observed("Predicted against observed", recent),
         *([_predicted_against_observed("Before that", earlier)] if earlier else []),
         card_blocks.competition_block(diagnosis["by_competition"]),
-        _worst(diagnosis["worst"]),
+        _worst(diagnosis["worst"]) if address.sees_events else address.log_in("to see its worst fixtures"),
     ]
 
 
-def _predicted_against_observed(title: str, period: Json) -> Table:
+def _predicted_against_observed(title: str, period: Stretch) -> Table:
     rows: list[list[Cell | str]] = []
     for name, each in period["classes"].items():
-        low, high = each["observed"]["interval"]
+        low, high = each["observed"]["interval"] or (0, 1)
         forecast = Cell(percent(each["forecast"]), "" if low <= each["forecast"] <= high else "warning")
         observed, interval = card_blocks.rate_cells(each["observed"])
         rows.append([name, forecast, percent(each["market"]), observed, interval._replace(mark=None)])
@@ -172,11 +116,8 @@ def _predicted_against_observed(title: str, period: Json) -> Table:
     return Table(title, columns("Outcome", "Model", "Market", "Observed", "95% interval"), rows, f"{note}.")
 
 
-def _worst(fixtures: list[Json]) -> Table:
-    header = [
-        Column("Match", False),
-        *(Column(title, False, minor=True) for title in ("Teams", "Competition", "Day")),
-    ]
+def _worst(fixtures: list[Costly]) -> Table:
+    header = word_columns("Match", "Teams", "Competition", "Day")
     header += columns("Outcome", "Model gave it", "Market gave it")
     rows: list[list[Cell | str]] = [
         [

@@ -8,38 +8,54 @@ from functools import partial
 from aiohttp import web
 
 from scorer.errors import ScorerError, UnavailableError
+from scorer.scoring.analyses.leaderboard import leaderboard
+from scorer.service.findings import Finding, leaders
 from scorer.service.reports.html import content_security_policy, render_html
 from scorer.service.server.access import Access, DeniedError
 from scorer.service.server.page.health import worker_findings
+from scorer.service.server.page.leaderboards import Ranking
 from scorer.service.server.page.match_view import match_view
-from scorer.service.server.page.model_view import model_view
-from scorer.service.server.page.overview import overview
+from scorer.service.server.page.model_view import model_view, rejected_model_view
+from scorer.service.server.page.overview import Upkeep, overview
 from scorer.service.server.page.view import Address, View, model_link, notice
 from scorer.service.server.routes import check_query
-from scorer.service.server.settings import ServerSettings
+from scorer.service.server.threads import on_reader_thread
 from scorer.service.server.views import Views
-from scorer.service.wording import Json
 from scorer.streams.vitals import Vitals
 
 type Layout = Callable[[], View]
 type Gather = Callable[[web.Request, Address], Awaitable[Layout]]
 
 
-def add_routes(
-    app: web.Application, views: Views, access: Access | None = None, vitals: Vitals | None = None
-) -> None:
-    access, vitals = access or Access(ServerSettings()), vitals or Vitals()
-
+def add_routes(app: web.Application, views: Views, access: Access, vitals: Vitals) -> None:
     async def all_models(request: web.Request, address: Address) -> Layout:
-        report, rejects = await asyncio.gather(views.report(address.window), views.rejects())
-        return partial(overview, report, rejects if address.sees_events else [], address)
+        report, reasons, rejects, actions = await asyncio.gather(
+            views.report(address.window, examples=address.sees_events),
+            views.reject_reasons(),
+            views.rejects(),
+            views.actions(),
+        )
+        boards = await on_reader_thread(leaderboard, report)
+        rivals = leaders(boards)
+        lead = (
+            await views.compare(rivals[0], rivals[1], address.window, examples=address.sees_events)
+            if len(rivals) == 2
+            else None
+        )
+        return partial(overview, report, Ranking(boards, lead), Upkeep(reasons, rejects, actions), address)
 
     async def model(request: web.Request, address: Address) -> Layout:
         name = address.query.get("name", "")
-        card, diagnosis = await asyncio.gather(views.card(name, address.window), views.diagnosis(name))
-        if not card or not diagnosis:
-            return partial(notice, 404, "No such model", f"No prediction names the model {name}.")
-        return partial(model_view, card, diagnosis, address)
+        report, diagnosis, rejects = await asyncio.gather(
+            views.report(address.window, examples=address.sees_events),
+            views.diagnosis(name),
+            views.rejects(model=name),
+        )
+        if diagnosis and name in report["models"]:
+            return partial(model_view, report, diagnosis, rejects, address)
+        if rejects:
+            return partial(rejected_model_view, name, rejects, address)
+        return partial(notice, 404, "No such model", f"No prediction names the model {name}.")
 
     async def match(request: web.Request, address: Address) -> Layout:
         access.require(request, "events")
@@ -54,7 +70,9 @@ def add_routes(
         raise web.HTTPSeeOther(model_link(address.query["name"]) if "name" in address.query else "./")
 
     async def serve(gather: Gather, parameters: Collection[str], request: web.Request) -> web.Response:
-        address = Address(dict(request.query), views.windows, access.allows(request, "events"))
+        address = Address(
+            dict(request.query), views.windows, access.allows(request, "events"), access.has_tokens
+        )
         headers = {
             "Content-Security-Policy": f"{content_security_policy(live=True)}; frame-ancestors 'none'",
             "X-Content-Type-Options": "nosniff",
@@ -70,7 +88,7 @@ def add_routes(
             layout = partial(notice, 503, "Back in a moment", f"{error} This page will do so by itself.")
         except ScorerError as error:
             layout = partial(notice, 400, "That address is not right", str(error))
-        status, body = await asyncio.to_thread(_render, layout, address, [*worker_findings(vitals)])
+        status, body = await on_reader_thread(_render, layout, address, [*worker_findings(vitals)])
         return web.Response(
             body=body, status=status, content_type="text/html", charset="utf-8", headers=headers
         )
@@ -84,7 +102,7 @@ def add_routes(
         app.router.add_get(path, partial(serve, gather, parameters))
 
 
-def _render(layout: Layout, address: Address, of_worker: list[Json]) -> tuple[int, bytes]:
+def _render(layout: Layout, address: Address, of_worker: list[Finding]) -> tuple[int, bytes]:
     document, has_windows, status = layout()
     if of_worker:
         document = replace(document, findings=[*of_worker, *(document.findings or ())])

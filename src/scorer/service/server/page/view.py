@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from scorer.service.reports.document import Cell, Document
+from scorer.service.reports.document import Block, Cell, Document, Offer
 from scorer.service.wording import window_name
 
 ROWS_AT_FIRST = 25
@@ -24,6 +24,7 @@ class Address(NamedTuple):
     query: dict[str, str]
     windows: Sequence[str]
     sees_events: bool  # The reader may see single events and rejects.
+    can_log_in: bool
 
     @property
     def window(self) -> str:
@@ -38,6 +39,12 @@ class Address(NamedTuple):
     def changed(self, **changes: object) -> str:
         """Links are relative, so the page works behind a proxy that adds a prefix."""
         return "?" + urlencode(self.query | changes)
+
+    def log_in(self, purpose: str) -> Block:
+        if not self.can_log_in:
+            return f"Start the worker with SCORER_READ_TOKEN, and log in, {purpose}."
+        back = "?" + urlencode({"name": self.query["name"]}) if "name" in self.query else ""
+        return Offer(f"It takes a token {purpose}.", "Log in", f"login{back}")
 
     def window_choices(self) -> list[tuple[str, str, bool]]:
         names = dict.fromkeys([*self.windows, "all", self.window])
@@ -56,6 +63,10 @@ class Address(NamedTuple):
 
 def model_link(name: str, window: str = "all") -> str:
     return "model?" + urlencode({"name": name} | ({} if window == "all" else {"window": window}))
+
+
+def repair_link(name: str) -> str:
+    return f"v1/models/{quote(name, safe='')}/calibration"
 
 
 def match_link(match_id: str) -> str:
