@@ -106,10 +106,6 @@ class Rejects:
     def total(self) -> int:
         return self._counts.total()
 
-    @property
-    def latest(self) -> list[Reject]:
-        return self.find()[::-1]
-
     def find(self, model: str | None = None, match_ids: Collection[str] | None = None) -> list[Reject]:
         """Return the latest that fit, newest first."""
         found = self._kept

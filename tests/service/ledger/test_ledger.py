@@ -18,7 +18,6 @@ from tests.support.postgres import PASSWORD, fetch
 from tests.support.recount import Recount, loss
 from tests.support.tools import free_port, run_async, wait_until
 from tests.support.verdicts import OUTCOMES, Record
-from tests.support.workers import run_scorer
 
 PREDICTION = {"match_id": 1, "model": "elo", "p_home": 0.5, "p_draw": 0.3, "p_away": 0.2}
 
@@ -103,7 +102,7 @@ def test_corrections_and_actions_reach_the_ledger_through_a_pooler(postgres, sta
         wait_for("scored", "draw", "new")
         retraction = worker.post("/v1/retractions", {"model": "elo"}).json()["id"]
         wait_for("retracted", "draw", "new")
-        run_scorer("undo", retraction, "--to", worker.url)
+        worker.delete(f"/v1/retractions/{retraction}")
         wait_for("scored", "draw", "new")
         worker.post("/v1/aliases", {"match_id": 1, "same_as": 1})
         wait_for("pending", None, None)

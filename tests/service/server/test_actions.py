@@ -1,17 +1,18 @@
 """The five actions, over HTTP and from the command line, on the embedded worker."""
 
 import json
-import subprocess
-import sys
 from math import log
 
 import pytest
+from click.testing import CliRunner
 
+from scorer.errors import ScorerError
+from scorer.service.cli.main import scorer
 from tests.support.compare import assert_exact, assert_same
 from tests.support.messy import Feed
 from tests.support.recount import Recount
 from tests.support.verdicts import verdict
-from tests.support.workers import Fleet, run_scorer
+from tests.support.workers import Fleet
 
 FORECAST = {"p_home": 0.5, "p_draw": 0.3, "p_away": 0.2}
 
@@ -21,6 +22,12 @@ def worker(tmp_path_factory):
     """Each test keeps to models and matches of its own."""
     with Fleet(tmp_path_factory.mktemp("actions")) as start_worker:
         yield start_worker()
+
+
+def command(*arguments):
+    ran = CliRunner().invoke(scorer, list(map(str, arguments)), catch_exceptions=False)
+    assert ran.exit_code == 0, ran.output
+    return ran.stdout
 
 
 def predict(worker, model, *matches, **fields):
@@ -64,13 +71,13 @@ def test_a_model_is_retracted_and_comes_back(worker):
     assert "test/model" not in worker.get("/metrics").text
     assert listed(worker, reply["id"]).items() >= {"reason": "A test.", "undone": False}.items()
 
-    assert run_scorer("undo", reply["id"], "--dry-run", "--to", worker.url).startswith(
+    assert command("undo", reply["id"], "--dry-run", "--to", worker.url).startswith(
         "Would bring back 2 events"
     )
     assert states(worker, "a1") == ["retracted"]
-    assert run_scorer("undo", reply["id"], "--to", worker.url).startswith("Brought back 2 events")
+    assert command("undo", reply["id"], "--to", worker.url).startswith("Brought back 2 events")
     assert (worker.report(), listed(worker, reply["id"])["undone"]) == (before, True)
-    assert "Brought back 0 events" in run_scorer("undo", reply["id"], "--to", worker.url)
+    assert "Brought back 0 events" in command("undo", reply["id"], "--to", worker.url)
 
 
 def test_an_event_that_is_sent_straight_after_a_retraction_counts(worker):
@@ -84,7 +91,7 @@ def test_retracting_a_wrong_result_by_its_receipt_lets_the_right_one_decide(work
     predict(worker, "ranged", "c1")
     settle(worker, "c1", "home", scorer_received_at="2021-03-01T12:00:00Z")
     settle(worker, "c1", "away", scorer_received_at="2021-03-02T23:59:59Z")
-    said = run_scorer("retract", "--since", "2021-03-02", "--until", "2021-03-02", "--to", worker.url)
+    said = command("retract", "--since", "2021-03-02", "--until", "2021-03-02", "--to", worker.url)
 
     assert said.startswith("Retracted 1 event: 0 predictions and 1 result. To take that back: scorer undo ")
     assert loss_of(worker, "ranged") == pytest.approx(-log(0.5))
@@ -111,7 +118,7 @@ def test_more_aliases_than_fit_one_record_are_one_action(worker, tmp_path):
     file = tmp_path / "aliases.csv"
     file.write_text("match_id,same_as\n" + "".join(f"old-{n},new-{n}\n" for n in range(30_000)))
 
-    said = run_scorer("alias", file, "--reason", "Old system", "--to", worker.url)
+    said = command("alias", file, "--reason", "Old system", "--to", worker.url)
 
     assert said == "Set 30,000 aliases. The worker has events under both ids of 1.\n"
     assert loss_of(worker, "many") == pytest.approx(-log(0.2))
@@ -126,9 +133,9 @@ def test_a_reset_clears_the_alarm_and_keeps_the_scores(worker):
     worker.post("/v1/results", [{"match_id": match, "outcome": "draw"} for match in matches])
 
     def alarm():
-        return worker.metrics().value("scorer_drift_firing", model="blind@2")
+        return worker.metrics().value("scorer_calibration_drift_firing", model="blind@2")
 
-    run_scorer("reset", "blind@2", "--dry-run", "--to", worker.url)
+    command("reset", "blind@2", "--dry-run", "--to", worker.url)
     assert alarm() == 1
     done(worker.post("/v1/models/blind@2/reset", b""))
     assert (alarm(), loss_of(worker, "blind@2")) == (0, pytest.approx(-log(0.01)))
@@ -169,10 +176,8 @@ def test_a_bad_request_is_refused_and_stores_nothing(worker, path, body, status,
 
 
 def test_undoing_an_unknown_retraction_fails(worker):
-    command = [sys.executable, "-m", "scorer", "undo", "no/such", "--to", worker.url]
-    ended = subprocess.run(command, capture_output=True, text=True)
-
-    assert (ended.returncode, "404, No retraction has this id" in ended.stderr) == (2, True)
+    with pytest.raises(ScorerError, match="404, No retraction has this id"):
+        command("undo", "no/such", "--to", worker.url)
 
 
 @pytest.mark.slow
@@ -191,7 +196,7 @@ def test_a_replay_mends_each_reject_once_and_undoes_no_correction(start_worker):
         report = worker.report()
         return report["accounting"]["rejected"], report["overall"]["n"], report["overall"]["log_loss"]
 
-    said = run_scorer("replay", "--dry-run", "--to", worker.url)
+    said = command("replay", "--dry-run", "--to", worker.url)
     assert (said, figures()[:2]) == ("Would let in 2 dead letters, and leave 1 rejected.\n", (3, 1))
     first = done(worker.post("/v1/replay?reason=New+map", b""))
     assert (first["passed"], listed(worker, first["id"])["reason"]) == (2, "New map")
@@ -219,10 +224,10 @@ def test_a_messy_history_with_actions_survives_an_export_a_map_and_a_restart(sta
     assert recount.report("all")["accounting"]["retracted"] > 0
     assert_exact([worker], recount)
 
-    run_scorer("export", "--from", worker.url, "-o", file)
-    assert_same(json.loads(run_scorer("audit", file, "--format", "json")), recount.report("all"))
+    command("export", "--from", worker.url, "-o", file)
+    assert_same(json.loads(command("audit", file, "--format", "json")), recount.report("all"))
     restored = start_worker("--map", "p_home=p_away", "--map", "p_away=p_home")
-    run_scorer("send", file, "--to", restored.url)
+    command("send", file, "--to", restored.url)
     restored.kill()
 
     assert_exact([restored.start().wait_ready()], recount)

@@ -29,8 +29,6 @@ class EmbeddedWorker:
 
     def __init__(self, store: LocalStore, engine: Engine, decoder: Decoder) -> None:
         self._store, self._engine, self._vitals = store, engine, engine.vitals
-        if isinstance(decoder, dict):
-            decoder = Decoder({name: (path,) for name, path in decoder.items()})
         self.decoder = decoder
         self.arrivals = Arrivals(0, *self._store.arrivals())
         self._origin = f"data folder {store.identity()}"
