@@ -25,7 +25,7 @@ inhibit_rules:
     target_matchers: ['alertname=~"ScorerShardsUnserved|ScorerLagging"']
     equal: [namespace, job]
   # While events are not being read, the feeds only look dead.
-  - source_matchers: ['alertname=~"ScorerBrokerUnreachable|ScorerLagging|ScorerWorkerStalled"']
+  - source_matchers: ['alertname=~"ScorerBrokerUnreachable|ScorerLagging|ScorerWorkerStalled|ScorerDiskFull"']
     target_matchers: ['alertname=~"ScorerResultsOverdue|ScorerNoPredictions|ScorerModelSilent|ScorerJoinCoverageLow"']
     equal: [namespace, job]
 

@@ -29,6 +29,7 @@ PAGE = "http://127.0.0.1:6066/"
 HEALTHY = {
     "up": 1,
     "shards": 2,
+    "caught_up": 1,
     "broker_reachable": 1,
     "last_refresh_timestamp_seconds": lambda minute: 60 * minute,
     "events_total": lambda minute: minute,
@@ -140,6 +141,11 @@ def expect(pods, *expected):
 
 def cause(name, prefix="", model='model="elo",'):
     return f'{prefix}calibration_drift_cause{{{model}cause="{name}"}}'
+
+
+def place(competition, onset, market_missed):
+    labels = f'competition="{competition}",onset="{onset}",market_missed="{market_missed}"'
+    return f'calibration_drift_info{{model="elo",{labels}}}'
 
 
 IGNORES_DRAWS, FEW_DRAWS = "emits draws far under its floor.", "emits fewer draws than its floor."

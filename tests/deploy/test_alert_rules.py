@@ -23,6 +23,7 @@ from tests.deploy.stories import (
     cause,
     elo,
     expect,
+    place,
     pod,
     pool,
 )
@@ -39,6 +40,38 @@ FAULTS = {
             cause("overconfident"): {0: None, 99: 1, 180: None},
         },
         elo("ScorerCalibrationDrift", 62, 179, "has drifted: draw_too_low."),
+    ),
+    "breached-in-one-league": (
+        {BREACHED: FAULT, 'draw_floor_info{model="elo",competition="E0"}': WHILE_FAULTY},
+        elo("ScorerDrawFloorBreached", 62, 179, "emits draws far under its floor in E0."),
+    ),
+    "drift-in-two-leagues": (
+        {
+            DRIFT: FAULT,
+            cause("draw_too_low"): WHILE_FAULTY,
+            'calibration_drift_size_points{model="elo"}': {0: None, 60: 17.04, 180: None},
+            place("I1", "2026-08-01", "true"): {0: None, 60: 1, 61: None},
+            place("I1, E0", "2026-08-15", "false"): {0: None, 61: 1, 180: None},
+        },
+        elo(
+            "ScorerCalibrationDrift",
+            62,
+            179,
+            "has drifted: draw_too_low, by 17.0 points in I1, E0 since 2026-08-15. The market did not miss.",
+        ),
+    ),
+    "early-warning": (
+        {
+            'early_warning_firing{model="elo"}': FAULT,
+            'early_warning_cause{model="elo",cause="sides_swapped"}': WHILE_FAULTY,
+        },
+        elo("ScorerEarlyWarning", 62, 179, "has moved away from the market: sides_swapped."),
+    ),
+    "not-caught-up": (
+        {"caught_up": {0: 1, 60: 0, 180: 1}},
+        Fires(
+            "ScorerNotCaughtUp", 105, 183, "No model of settlement-scorer can page until it has caught up."
+        ),
     ),
     "pool-breached": (
         {"pooled_draw_floor_breached": FAULT},
@@ -128,6 +161,16 @@ POD_FAULTS = {
     "down": (
         {"up": {0: 1, 60: 0, 180: 1}},
         Fires("ScorerWorkerDown", 70, 179, "a does not answer.", {"instance": "a"}),
+    ),
+    "disk": (
+        {"disk_writable": {0: 1, 60: 0, 180: 1}, "write_failures_total": {0: 0, 60: 3}},
+        Fires(
+            "ScorerDiskFull",
+            62,
+            179,
+            "a is refusing events. Its disk is full, or failing.",
+            {"instance": "a"},
+        ),
     ),
     "rejects": (
         {REJECTS: {0: 0, 20: 9, 60: 40}},

@@ -45,6 +45,18 @@ def test_a_page_stays_open_while_every_worker_is_gone():
     )
 
 
+def test_a_retracted_models_page_ends_in_minutes():
+    expect(
+        [pod("a", {BREACHED: {0: 0, 60: 1, 100: None}}), pod("b")],
+        elo("ScorerDrawFloorBreached", 62, 103, IGNORES_DRAWS),
+    )
+
+
+def test_a_page_stays_open_while_a_new_deployment_catches_up():
+    rereading = {BREACHED: {0: 0, 60: 1, 100: None, 130: 1, 180: 0}, "caught_up": {0: 1, 100: 0, 130: 1}}
+    expect([pod("a", rereading), pod("b")], elo("ScorerDrawFloorBreached", 62, 179, IGNORES_DRAWS))
+
+
 def test_a_model_replaced_by_a_version_on_another_replica_is_not_silent():
     expect([pod("a", {SILENT: FAULT}), pod("b", {'model_silent{model="elo@2",family="elo"}': 0})])
 

@@ -77,7 +77,9 @@ def test_a_strimzi_secret_needs_to_hold_only_the_password():
 
 def test_the_registry_and_the_maps_reach_the_worker():
     registry = {"url": "https://registry:8081", "existingSecret": "login"}
-    objects = render(schemaRegistry=registry, resultsMap={"match_id": ["game.id", "id"], "outcome": "Full time"})
+    objects = render(
+        schemaRegistry=registry, resultsMap={"match_id": ["game.id", "id"], "outcome": "Full time"}
+    )
 
     assert {name: value for name, value in variables(objects).items() if "REGISTRY" in name} == {
         "SCORER_SCHEMA_REGISTRY": "https://registry:8081",
@@ -95,7 +97,9 @@ def test_the_registry_and_the_maps_reach_the_worker():
 def test_with_private_reads_prometheus_sends_the_read_token():
     drop = [{"sourceLabels": ["__name__"], "regex": "scorer_confusion", "action": "drop"}]
     objects = render(
-        privateReads=True, readToken={"existingSecret": "reader"}, serviceMonitor=ON | {"metricRelabelings": drop}
+        privateReads=True,
+        readToken={"existingSecret": "reader"},
+        serviceMonitor=ON | {"metricRelabelings": drop},
     )
     (endpoint,) = objects["ServiceMonitor"][0]["spec"]["endpoints"]
 

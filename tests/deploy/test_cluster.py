@@ -77,7 +77,8 @@ def test_every_option_is_accepted_without_a_warning_in_a_restricted_namespace(cl
         "privateReads": True,
         "schemaRegistry": {"url": "https://registry", "existingSecret": "login", "caSecret": "ca"},
         "resultsMap": {"match_id": ["fixture.id", "id"]},
-        "ingress": on | {"className": "web", "hosts": [{"host": "scorer.example"}], "tls": [{"secretName": "web"}]},
+        "ingress": on
+        | {"className": "web", "hosts": [{"host": "scorer.example"}], "tls": [{"secretName": "web"}]},
         "serviceAccount": {"annotations": {"team": "models"}},
         "extraVolumes": [{"name": "notes", "emptyDir": {}}],
         "extraVolumeMounts": [{"name": "notes", "mountPath": "/notes"}],

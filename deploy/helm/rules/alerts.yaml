@@ -5,9 +5,23 @@
 #
 # A restart or handover can leave a gauge with no exporter, or two. So each is first recorded without
 # its pod's labels, and alerts read the last recorded value: a gap under an hour changes nothing.
+# A model that is missing for five minutes from a whole deployment was retracted, and is recorded as 0.
 groups:
   - name: scorer-models
     rules:
+      - record: job:scorer_shards:unserved
+        expr: |
+          max by (namespace, job) (scorer_shards{job="settlement-scorer"})
+          - (
+            count by (namespace, job) (
+              max by (namespace, job, shard) (scorer_shard_serving{job="settlement-scorer"}) == 1
+            )
+            or max by (namespace, job) (scorer_shards{job="settlement-scorer"}) * 0
+          )
+      - record: job:scorer_whole:bool
+        expr: |
+          (max_over_time(job:scorer_shards:unserved{job="settlement-scorer"}[5m]) == bool 0)
+          * min by (namespace, job) (scorer_caught_up{job="settlement-scorer"})
       # The pooled twin joins each record as the series with no `model`.
       - record: model:scorer_draw_floor_breached:max
         expr: |
@@ -15,11 +29,21 @@ groups:
             scorer_draw_floor_breached{job="settlement-scorer"}
             or scorer_pooled_draw_floor_breached{job="settlement-scorer"}
           )
+          or (
+            0 * (last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer", model!=""}[1h]) == 1)
+            unless last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer"}[5m])
+            and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
+          )
       - record: model:scorer_draw_floor_below:max
         expr: |
           max by (namespace, job, model) (
             scorer_draw_floor_below{job="settlement-scorer"}
             or scorer_pooled_draw_floor_below{job="settlement-scorer"}
+          )
+          or (
+            0 * (last_over_time(model:scorer_draw_floor_below:max{job="settlement-scorer", model!=""}[1h]) == 1)
+            unless last_over_time(model:scorer_draw_floor_below:max{job="settlement-scorer"}[5m])
+            and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
           )
       - record: model:scorer_calibration_drift_firing:max
         expr: |
@@ -27,15 +51,51 @@ groups:
             scorer_calibration_drift_firing{job="settlement-scorer"}
             or scorer_pooled_calibration_drift_firing{job="settlement-scorer"}
           )
-      # Its value is the time, so that the newest cause is the largest.
+          or (
+            0 * (last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer", model!=""}[1h]) == 1)
+            unless last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer"}[5m])
+            and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
+          )
+      # These gauges come with the pooled ones, which need every replica to answer.
+      - record: model:scorer_early_warning_firing:max
+        expr: |
+          max by (namespace, job, model) (scorer_early_warning_firing{job="settlement-scorer"})
+          or (
+            0 * (last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer", model!=""}[1h]) == 1)
+            unless last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer"}[5m])
+            and on (namespace, job) scorer_pooled_draw_floor_breached{job="settlement-scorer"}
+          )
+      - record: model:scorer_model_silent:max
+        expr: |
+          max by (namespace, job, model, family) (scorer_model_silent{job="settlement-scorer"})
+
+      # What the descriptions look up. Were these an alert's labels, each change would page afresh.
+      # The value of a `timestamp` record is the time, so that the newest labels have the largest.
       - record: model_cause:scorer_calibration_drift_cause:timestamp
         expr: |
           max by (namespace, job, model, cause) (
             scorer_calibration_drift_cause{job="settlement-scorer"}
             or scorer_pooled_calibration_drift_cause{job="settlement-scorer"}
           ) * time() > 0
-      - record: model:scorer_model_silent:max
-        expr: max by (namespace, job, model, family) (scorer_model_silent{job="settlement-scorer"})
+      - record: model_place:scorer_calibration_drift_info:timestamp
+        expr: |
+          max by (namespace, job, model, competition, onset, market_missed) (
+            scorer_calibration_drift_info{job="settlement-scorer"}
+            or scorer_pooled_calibration_drift_info{job="settlement-scorer"}
+          ) * time() > 0
+      - record: model:scorer_calibration_drift_size_points:max
+        expr: |
+          max by (namespace, job, model) (
+            scorer_calibration_drift_size_points{job="settlement-scorer"}
+            or scorer_pooled_calibration_drift_size_points{job="settlement-scorer"}
+          )
+      - record: model_place:scorer_draw_floor_info:timestamp
+        expr: |
+          max by (namespace, job, model, competition) (
+            scorer_draw_floor_info{job="settlement-scorer"} or scorer_pooled_draw_floor_info{job="settlement-scorer"}
+          ) * time() > 0
+      - record: model_cause:scorer_early_warning_cause:timestamp
+        expr: max by (namespace, job, model, cause) (scorer_early_warning_cause{job="settlement-scorer"}) * time() > 0
 
       - alert: ScorerDrawFloorBreached
         expr: last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer"}[1h]) == 1
@@ -43,7 +103,10 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Forecasts all but ignore the draw.
-          description: '{{ or $labels.model "The pool of all models" }} emits draws far under its floor.'
+          description: >-
+            {{ or $labels.model "The pool of all models" }} emits draws far under its floor
+            {{- range printf `topk(1, last_over_time(model_place:scorer_draw_floor_info:timestamp{job=%q, namespace=%q, model=%q}[1h]))`
+            $labels.job $labels.namespace $labels.model | query }}{{ with .Labels.competition }} in {{ . }}{{ end }}{{ end }}.
           model_url: &model-view 'http://127.0.0.1:6066/{{ with $labels.model }}model?name={{ urlquery . }}{{ end }}'
           runbook_url: docs/runbook.md#scorerdrawfloorbreached
 
@@ -53,11 +116,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Draw emission is under its floor.
-          description: '{{ or $labels.model "The pool of all models" }} emits fewer draws than its floor.'
+          description: >-
+            {{ or $labels.model "The pool of all models" }} emits fewer draws than its floor
+            {{- range printf `topk(1, last_over_time(model_place:scorer_draw_floor_info:timestamp{job=%q, namespace=%q, model=%q}[1h]))`
+            $labels.job $labels.namespace $labels.model | query }}{{ with .Labels.competition }} in {{ . }}{{ end }}{{ end }}.
           model_url: *model-view
           runbook_url: docs/runbook.md#scorerdrawfloorbelow
 
-      # The cause is looked up, not a label: as a label, a change of cause would page afresh.
       - alert: ScorerCalibrationDrift
         expr: last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer"}[1h]) == 1
         for: 2m
@@ -67,9 +132,29 @@ groups:
           description: >-
             {{ or $labels.model "The pool of all models" }} has drifted:
             {{ range printf `topk(1, last_over_time(model_cause:scorer_calibration_drift_cause:timestamp{job=%q, namespace=%q, model=%q}[1h]))`
-            $labels.job $labels.namespace $labels.model | query }}{{ .Labels.cause }}{{ end }}.
+            $labels.job $labels.namespace $labels.model | query }}{{ .Labels.cause }}{{ end }}
+            {{- range printf `last_over_time(model:scorer_calibration_drift_size_points:max{job=%q, namespace=%q, model=%q}[1h])`
+            $labels.job $labels.namespace $labels.model | query }}, by {{ printf "%.1f" .Value }} points{{ end }}
+            {{- range printf `topk(1, last_over_time(model_place:scorer_calibration_drift_info:timestamp{job=%q, namespace=%q, model=%q}[1h]))`
+            $labels.job $labels.namespace $labels.model | query }}{{ with .Labels.competition }} in {{ . }}{{ end }}
+            {{- with .Labels.onset }} since {{ . }}{{ end }}
+            {{- if eq .Labels.market_missed "true" }}. The market missed too
+            {{- else if eq .Labels.market_missed "false" }}. The market did not miss{{ end }}{{ end }}.
           model_url: *model-view
           runbook_url: docs/runbook.md#scorercalibrationdrift
+
+      - alert: ScorerEarlyWarning
+        expr: last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer"}[1h]) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A model's forecasts have moved away from the market.
+          description: >-
+            {{ $labels.model }} has moved away from the market:
+            {{ range printf `topk(1, last_over_time(model_cause:scorer_early_warning_cause:timestamp{job=%q, namespace=%q, model=%q}[1h]))`
+            $labels.job $labels.namespace $labels.model | query }}{{ .Labels.cause }}{{ end }}.
+          model_url: *model-view
+          runbook_url: docs/runbook.md#scorerearlywarning
 
       # A new version may live on another replica. If it predicts, the old one was replaced, not lost.
       - alert: ScorerModelSilent
@@ -87,15 +172,6 @@ groups:
 
   - name: scorer-pipeline
     rules:
-      - record: job:scorer_shards:unserved
-        expr: |
-          max by (namespace, job) (scorer_shards{job="settlement-scorer"})
-          - (
-            count by (namespace, job) (
-              max by (namespace, job, shard) (scorer_shard_serving{job="settlement-scorer"}) == 1
-            )
-            or max by (namespace, job) (scorer_shards{job="settlement-scorer"}) * 0
-          )
       # The next four combine replicas, so they are recorded only while no shard is missing.
       - record: job:scorer_overdue_fixtures:max
         expr: |
@@ -204,6 +280,27 @@ groups:
           summary: The Postgres ledger is out of date.
           description: The ledger fell {{ $value | humanizeDuration }} behind the scores.
           runbook_url: docs/runbook.md#scorerledgerbehind
+
+      # A disk that is nearly full takes small writes and refuses large ones.
+      - alert: ScorerDiskFull
+        expr: |
+          scorer_disk_writable{job="settlement-scorer"} == 0
+          or increase(scorer_write_failures_total{job="settlement-scorer"}[10m]) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A worker cannot write to its data folder.
+          description: '{{ $labels.instance }} is refusing events. Its disk is full, or failing.'
+          runbook_url: docs/runbook.md#scorerdiskfull
+
+      - alert: ScorerNotCaughtUp
+        expr: min by (namespace, job) (min_over_time(scorer_caught_up{job="settlement-scorer"}[5m])) == 0
+        for: 45m
+        labels: {severity: warning}
+        annotations:
+          summary: A new deployment is still reading its history.
+          description: No model of {{ $labels.job }} can page until it has caught up.
+          runbook_url: docs/runbook.md#scorernotcaughtup
 
       - alert: ScorerBrokerUnreachable
         expr: min by (namespace, job) (min_over_time(scorer_broker_reachable{job="settlement-scorer"}[5m])) == 0

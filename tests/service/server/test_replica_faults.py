@@ -48,7 +48,7 @@ def test_scores_that_cannot_be_rendered_are_withdrawn(monkeypatch, caplog):
         scoring = asyncio.create_task(engine.run())
         async with alone._session:
             before = b"".join(await page.render())
-            monkeypatch.setattr(metrics, "model_series", None)
+            monkeypatch.setattr(metrics.scrape, "score_series", None)
             await engine.write(lambda holdings: holdings.keep_only(frozenset({0})))
             after = b"".join(await page.render())
         scoring.cancel()

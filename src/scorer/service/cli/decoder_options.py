@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from zoneinfo import available_timezones
 
 from scorer.errors import ScorerError
 from scorer.scoring.events.fields import read_class_order
@@ -26,6 +27,10 @@ class DecoderSettings:
     registry_ca_file: Path | None
 
     def decoder(self) -> Decoder:
+        if self.timezone and self.timezone not in available_timezones():
+            raise ScorerError(
+                f"--timezone {self.timezone}: expected a zone's name, such as Europe/Madrid or UTC."
+            )
         return Decoder(
             read_map(self.shared_map, "--map", _TABLE_FIELDS),
             read_map(self.predictions_map, "--predictions-map", _TABLE_FIELDS),

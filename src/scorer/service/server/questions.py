@@ -15,7 +15,7 @@ from scorer.scoring.bundle import Bundle
 from scorer.scoring.documents import report
 from scorer.scoring.documents.explain import explain
 from scorer.scoring.recalibration import fit
-from scorer.service.findings import report_part
+from scorer.service.findings import report_part, with_earlier_versions
 from scorer.service.server import action_questions
 from scorer.streams.holdings import Holdings
 
@@ -35,8 +35,10 @@ class Subject(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def _report(holdings: Holdings, subject: Subject) -> Bundle:
-    header, frames = report_part(_filtered(holdings, subject), subject.window, subject.alone)
-    return Bundle(header | {"rejects": holdings.rejects.summary()}, frames)
+    part = report_part(_filtered(holdings, subject), subject.window, subject.alone)
+    if not subject.competitions:
+        part = with_earlier_versions(part, holdings.book, subject.models)
+    return Bundle(part.header | {"rejects": holdings.rejects.summary()}, part.frames)
 
 
 def _card(holdings: Holdings, subject: Subject) -> Bundle:
