@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup, escape
 
-from scorer.scoring.analyses.sums import day_text
+from scorer.scoring.documents.alarm_cards import day_text
 from scorer.scoring.measures.scores import BINS, calibration_bin
 from scorer.service.reports.document import Cell, Chart, Point, Series, Table, as_cell
 
@@ -128,7 +128,10 @@ def _percent_ticks() -> dict[float, str]:
 
 def _day_ticks(points: Sequence[Point]) -> dict[float, str]:
     first, last = int(min(point.x for point in points)), int(max(point.x for point in points))
-    return {day: day_text(day) for day in (first, (first + last) // 2, last)[:: 1 if last - first > 5 else 2]}
+    return {
+        day: day_text(day) or ""
+        for day in (first, (first + last) // 2, last)[:: 1 if last - first > 5 else 2]
+    }
 
 
 def _value_ticks(points: Sequence[Point], unit: str) -> dict[float, str]:
