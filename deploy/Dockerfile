@@ -1,5 +1,6 @@
 # From the root of the checkout: docker build -f deploy/Dockerfile -t settlement-scorer .
-FROM python:3.11.14-slim-bookworm AS base
+# Debian 13, as the wheel of orjson needs glibc 2.39.
+FROM python:3.15.1-slim-trixie AS base
 
 FROM base AS build
 WORKDIR /build

@@ -1,5 +1,5 @@
 # A whole stack to try out: docker compose -f deploy/compose.yaml up --build
-# Nothing here has a password, so every port is published on loopback only.
+# Nothing here has a secret password, so every port is published on loopback only.
 name: settlement-scorer
 
 x-scorer: &scorer
@@ -47,13 +47,16 @@ services:
     environment:
       SCORER_BROKER: kafka:29092
       SCORER_ADVERTISED_HOST: scorer
+      # Log in to the page with this, under any name, to see single matches.
+      SCORER_READ_TOKEN: ${SCORER_READ_TOKEN:-demo}
+      SCORER_TOKEN: ${SCORER_TOKEN:-}
 
   demo:
     <<: *scorer
     command: [demo, --to, "kafka:29092"]
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
     ports: ["127.0.0.1:9090:9090"]
     command:
       - --config.file=/deploy/prometheus/prometheus.yml
@@ -64,7 +67,7 @@ services:
       - ./helm/rules:/deploy/helm/rules:ro
 
   alertmanager:
-    image: prom/alertmanager:v0.28.1
+    image: prom/alertmanager:v0.34.2
     ports: ["127.0.0.1:9093:9093"]
     command:
       - --config.file=/deploy/prometheus/alertmanager.yml
@@ -75,7 +78,7 @@ services:
       - ./prometheus:/deploy/prometheus:ro
 
   grafana:
-    image: grafana/grafana:12.3.1
+    image: grafana/grafana:13.3.0
     ports: ["127.0.0.1:3000:3000"]
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"

@@ -19,7 +19,8 @@ Panels = Iterable[Builder[model.Panel]]
 WINDOW, MODEL = 'window="$window"', 'model="$model"'
 FLOOR_STATES = words(("ok", "green"), ("below", "orange"), ("breached", "red"))
 DRIFT_STATES = words(("quiet", "green"), ("firing", "red"))
-FLOOR_ABOUT = "Sole draw labels, or mean draw probability, among the latest 500. Under 100 it cannot alarm."
+FLOOR_ABOUT = "Sole draw labels, or mean draw probability, in the sample of latest predictions that decided."
+WARNING_ABOUT = "A change in the gap to the market. It needs odds, and no results."
 
 
 def metric(name: str, *matchers: str) -> str:
@@ -68,6 +69,7 @@ def leaderboard(title: str, about: str, comparison: str) -> table.Panel:
         "Draw emission": highest("draw_emission_ratio", by="model"),
         "Draw floor": floor_state(by="model"),
         "Drift": highest("calibration_drift_firing", by="model"),
+        "Early warning": highest("early_warning_firing", by="model"),
     }
     queries = {heading: f"({expr}) and {chosen}" for heading, expr in values.items()}
     url = "/d/scorer-model?var-model=${__value.raw:percentencode}&${__url_time_range}"
@@ -79,24 +81,25 @@ def leaderboard(title: str, about: str, comparison: str) -> table.Panel:
         .override_by_regexp("/^(Log loss|Gap to market|Brier)$/", [field("decimals", 4)])
         .override_by_name("Draw emission", [field("unit", "percentunit")])
         .override_by_name("Draw floor", [field("mappings", [FLOOR_STATES]), coloured])
-        .override_by_name("Drift", [field("mappings", [DRIFT_STATES]), coloured])
+        .override_by_regexp("/^(Drift|Early warning)$/", [field("mappings", [DRIFT_STATES]), coloured])
     )
 
 
 def all_models() -> Panels:
     active = total("models", 'state="active"')
-    yield figure("Active models", "Heard from within 30 days of the newest result.", active)
+    yield figure("Active models", "Heard from within 30 days of the newest result.", active).span(5)
     scored = highest("pooled_settled_predictions", WINDOW)
-    yield figure("Scored", "Predictions scored in the window, over all active models.", scored)
+    yield figure("Scored", "Predictions scored in the window, over all models.", scored)
     for title, about, alarm in (
         ("Draw floor breached", "Models that page for ignoring the draw.", "draw_floor_breached"),
         ("Drifting", "Models that page for calibration drift.", "calibration_drift_firing"),
     ):
-        yield figure(title, about, models_with(alarm), bad_from=1)
+        yield figure(title, about, models_with(alarm), bad_from=1).span(3)
+    yield figure("Early warnings", WARNING_ABOUT, models_with("early_warning_firing"), bad_from=1).span(3)
     for alarm in ("draw_floor", "drift"):
         about = "Models with too little for this alarm to test. Only the pooled alarm covers them."
         unseen = total("alarm_unseen_models", f'alarm="{alarm}"')
-        yield figure(f"Unseen by {alarm.replace('_', ' ')}", about, unseen)
+        yield figure(f"Unseen by {alarm.replace('_', ' ')}", about, unseen).span(3)
 
     yield leaderboard("Probability models", "Lower is better. Models may cover different matches.", "==")
     about = "A wrong label costs 27.6 nats, so these losses do not compare with those above."
@@ -119,6 +122,21 @@ def all_models() -> Panels:
     ).override_by_name("label", [field("custom.axisPlacement", "right")])
     yield confusion("pooled_confusion")
     yield class_table("pooled_")
+    yield from where_it_fails()
+
+
+def where_it_fails() -> Panels:
+    place = "model, competition, onset, market_missed"
+    sizes = highest("calibration_drift_size_points", by="model")
+    drifts = {"Points": f"{highest('calibration_drift_info', by=place)} * on (model) group_left {sizes}"}
+    about = "Each drifting model. With no competition, only the model as a whole fires."
+    yield columns("Where and since when", about, drifts, 12, sort_by="model")
+    failing = highest("draw_floor_info", by="model, competition")
+    ratios = {
+        name: f"{failing} * on (model) group_left {highest(f'draw_{name.lower()}_ratio', by='model')}"
+        for name in ("Emission", "Floor")
+    }
+    yield columns("Under the draw floor", FLOOR_ABOUT, ratios, 12, sort_by="model").unit("percentunit")
 
 
 def class_table(prefix: str, *matchers: str) -> table.Panel:
@@ -134,14 +152,20 @@ def one_model() -> Panels:
     def score(name: str) -> str:
         return highest(name, MODEL, WINDOW)
 
-    yield figure("Scored", "Predictions scored in the window.", score("settled_predictions"))
-    yield figure("Log loss", "In nats. Guessing costs 1.099.", score("log_loss"), "none").decimals(4)
-    yield figure("Brier", "Summed over the classes, from 0 to 2.", score("brier_score"), "none").decimals(4)
+    yield figure("Scored", "Predictions scored in the window.", score("settled_predictions")).span(3)
+    yield figure("Log loss", "In nats. Guessing costs 1.099.", score("log_loss"), "none").decimals(4).span(3)
+    yield (
+        figure("Brier", "Summed over the classes, from 0 to 2.", score("brier_score"), "none")
+        .decimals(4)
+        .span(3)
+    )
     gap_about = "Log loss minus the market's, on the same rows. Above zero is worse than the odds."
-    yield figure("Gap to market", gap_about, score("market_log_loss_gap"), "none").decimals(4)
+    yield figure("Gap to market", gap_about, score("market_log_loss_gap"), "none").decimals(4).span(3)
     yield figure("Draw floor", FLOOR_ABOUT, floor_state(MODEL)).mappings([FLOOR_STATES])
     firing = highest("calibration_drift_firing", MODEL)
     yield figure("Drift", "Needs probabilities.", firing).mappings([DRIFT_STATES])
+    warned = highest("early_warning_firing", MODEL)
+    yield figure("Early warning", WARNING_ABOUT, warned).mappings([DRIFT_STATES])
 
     draws = {
         "Emission": highest("draw_emission_ratio", MODEL),
@@ -167,6 +191,9 @@ def one_model() -> Panels:
     errors = {"Error": score("calibration_error"), "Noise floor": score("calibration_error_noise")}
     about = "Expected calibration error, beside what a perfect model would show by chance."
     yield lines("Calibration error", about, errors, "none", width=12).height(10)
+    moved = {"Points": f"{highest('early_warning_size_points', MODEL)} or 0 * {warned}"}
+    about = "How far the gap to the market has moved while the early warning fires."
+    yield lines("Early warning over time", about, moved, "none", width=24)
 
 
 def pipeline() -> Panels:
@@ -181,8 +208,19 @@ def pipeline() -> Panels:
     yield figure("Results overdue", about, highest("overdue_fixtures"), bad_from=3)
     silent = f"sum(min by (family) ({metric('model_silent')}))"
     yield figure("Silent models", "They sent nothing while their competitions played.", silent, bad_from=1)
+    reading = f"sum(1 - {metric('caught_up')})"
+    about = "Replicas of a new deployment that are still reading its history. Their models cannot page."
+    yield figure("Catching up", about, reading, bad_from=1).span(12)
+    full = f"sum(1 - {metric('disk_writable')}) or 0 * count({metric('build_info')})"
+    yield figure("Disk full", "Embedded workers that cannot write to their folder.", full, bad_from=1).span(
+        12
+    )
 
-    yield lines("Events a minute", "Read from the feeds.", {"{{kind}}": per_minute("events_total", "kind")})
+    events = {
+        "{{kind}}": per_minute("events_total", "kind"),
+        "{{kind}} deletes, ignored": per_minute("ignored_deletes_total", "kind"),
+    }
+    yield lines("Events a minute", "Read from the feeds.", events)
     rejects = {"{{reason}}": per_minute("rejected_events_total", "reason")}
     yield lines("Rejects a minute", "The scorer's page lists the latest, with their places.", rejects)
     lag = {
@@ -230,8 +268,9 @@ def to_json(name: str, title: str, panels: Panels, labels: tuple[str, ...]) -> s
         dashboard.Dashboard(f"Settlement scorer / {title}")
         .uid(f"scorer-{name}")
         .tags(["settlement-scorer"])
-        .time("now-7d", "now")
-        .refresh("1m")
+        # Prometheus has only what it has scraped. Over days, a new deployment falls between two steps.
+        .time("now-1h", "now")
+        .refresh("30s")
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(siblings.tags(["settlement-scorer"]).include_vars(True).keep_time(True))
         .with_variable(dashboard.DatasourceVariable("datasource").type("prometheus"))

@@ -15,10 +15,16 @@ IS_ROOT = os.geteuid() == 0
 
 def python_for_anyone():
     """An interpreter that the image's user may run. One under root's home is closed to it."""
-    for python in (Path(sys.executable).resolve(), Path("/usr/bin/python3")):
-        if not IS_ROOT or (python.exists() and all(folder.stat().st_mode & 1 for folder in python.parents)):
-            return python
+    python = Path(sys.executable).resolve()
+    if not IS_ROOT or all(folder.stat().st_mode & 1 for folder in python.parents):
+        return python
     return lacking("a Python that users other than root can run")
+
+
+def wheels_built_here():
+    """On a system older than the image's, uv has had to build some wheels, which pip need not do again."""
+    cache = Path(run("uv", "cache", "dir", "--color=never").stdout.strip())
+    return " ".join(str(wheel.parent) for wheel in cache.glob("sdists-*/pypi/*/*/*/*.whl"))
 
 
 class Image:
@@ -28,7 +34,10 @@ class Image:
         self.root, self.env = root, {}
         root.chmod(0o755)
         run("uv", "venv", "--seed", "--python", python_for_anyone(), root / "base")
-        builder = os.environ | {"PATH": f"{root}/base/bin:{os.environ['PATH']}"}
+        builder = os.environ | {
+            "PATH": f"{root}/base/bin:{os.environ['PATH']}",
+            "PIP_FIND_LINKS": wheels_built_here(),
+        }
         text = (DEPLOY / "Dockerfile").read_text().replace("\\\n", "")
         for instruction, argument in re.findall(r"^([A-Z]+) (.*)", self.relocate(text), re.MULTILINE):
             match instruction:

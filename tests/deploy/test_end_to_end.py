@@ -11,6 +11,7 @@ from string import Template
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from tests.deploy.monitoring import Alertmanager, Prometheus
 from tests.deploy.programs import CHART, DEPLOY, run
@@ -23,6 +24,10 @@ FIXTURES = 400
 HEALTHY = [f"healthy-{number}" for number in range(12)]
 MODELS = [*HEALTHY, "migrated", "draw-blind", "swapped"]
 PAGES = {("ScorerDrawFloorBreached", "draw-blind"), ("ScorerCalibrationDrift", "swapped")}
+NOT_IN_THIS_SEASON = {
+    *(f"scorer_pooled_calibration_drift_{name}" for name in ("cause", "info", "size_points")),
+    *("scorer_early_warning_cause", "scorer_disk_writable", "scorer_write_failures_total"),
+}
 DASHBOARDS = {file.name: json.loads(file.read_text()) for file in (CHART / "dashboards").iterdir()}
 
 
@@ -82,7 +87,11 @@ def test_the_draw_blind_and_the_drifting_model_page_and_the_healthy_ones_do_not(
     wait_until(lambda: set(paged(stack)) == PAGES | {pooled_labels})
 
     drift = paged(stack)["ScorerCalibrationDrift", "swapped"]["annotations"]
-    assert drift["description"] == "swapped has drifted: sides_swapped."
+    card = stack.workers[0].get("/v1/models/swapped").json()["drift"]
+    assert drift["description"] == (
+        f"swapped has drifted: sides_swapped, by {card['size']:.1f} points since {card['onset']}. "
+        "The market did not miss."
+    )
     view = request(drift["model_url"].replace("http://127.0.0.1:6066", stack.workers[0].url))
     assert view.status == 200
     assert "swapped" in view.text
@@ -90,7 +99,7 @@ def test_the_draw_blind_and_the_drifting_model_page_and_the_healthy_ones_do_not(
 
 def test_the_rules_read_only_series_that_the_workers_export(stack):
     rules = "".join(file.read_text() for file in (CHART / "rules").iterdir())
-    names = set(re.findall(r"(?<![:\w])(scorer_\w+)\{", rules)) - {"scorer_pooled_calibration_drift_cause"}
+    names = set(re.findall(r"(?<![:\w])(scorer_\w+)\{", rules)) - NOT_IN_THIS_SEASON
     groups = stack.prometheus.get("rules")["groups"]
 
     assert names - set(stack.prometheus.get("label/__name__/values")) == set()
@@ -124,6 +133,16 @@ def test_every_dashboard_query_and_variable_returns_data(stack):
     assert empty == []
 
 
+def test_the_default_range_has_a_step_for_each_scrape_of_a_new_deployment():
+    """Grafana asks for about one point for each pixel, at multiples of the step. A narrow panel has 200."""
+    config = yaml.safe_load((DEPLOY / "prometheus" / "prometheus.yml").read_text())
+    scrape_seconds = int(config["global"]["scrape_interval"].removesuffix("s"))
+
+    for dashboard in DASHBOARDS.values():
+        count, unit = re.fullmatch(r"now-(\d+)([mhd])", dashboard["time"]["from"]).groups()
+        assert int(count) * {"m": 60, "h": 3600, "d": 86_400}[unit] / 200 <= scrape_seconds
+
+
 @pytest.mark.parametrize(
     ("dashboard", "title", "total"),
     [
@@ -132,6 +151,8 @@ def test_every_dashboard_query_and_variable_returns_data(stack):
         ("models", "Confusion matrix", FIXTURES * len(MODELS)),
         ("models", "Draw floor breached", 1),
         ("models", "Drifting", 1),
+        ("pipeline", "Catching up", 0),
+        ("pipeline", "Disk full", 0),
         ("models", "Unseen by drift", 1),
         ("model", "Scored", FIXTURES),
         ("model", "Confusion matrix", FIXTURES),

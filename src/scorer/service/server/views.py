@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Any, cast
+from urllib.parse import quote
 
 import polars as pl
 from msgspec.structs import replace
 
+from scorer.errors import ScorerError
 from scorer.scoring.analyses.diagnosis_types import Diagnosis
 from scorer.scoring.analyses.filters import require_known
 from scorer.scoring.bundle import Bundle
@@ -23,6 +25,8 @@ from scorer.service.server.threads import on_reader_thread
 from scorer.streams.rejects import ReasonCount, Reject
 
 Document = dict[str, Any]
+
+_LONGEST_SUBJECT = 8000  # It goes to the other replicas in a URL.
 
 
 class TracedMatch(ExplainedMatch):
@@ -104,6 +108,8 @@ class Views:
     async def _check(self, subject: Subject) -> None:
         """A misspelt filter would give an empty report, in which nothing is wrong."""
         Window.parse(subject.window)
+        if len(quote(subject.encode())) > _LONGEST_SUBJECT:
+            raise ScorerError("The filter names too many models or competitions. Ask for fewer at once.")
         for noun, names in (("model", subject.models), ("competition", subject.competitions)):
             if names:
                 known = pl.concat(part.frames[noun] for part in await self._parts("names", Subject()))
