@@ -15,8 +15,9 @@ from scorer.scoring.events.formats.zeros import Zero
 from scorer.scoring.events.paths import FieldMap, Row
 from scorer.scoring.events.records import Problems as Problems
 from scorer.scoring.events.records import parse_records as parse_records
-from scorer.scoring.events.records import parse_with_keys
+from scorer.scoring.events.records import TELLING_KEYS, parse_with_keys
 from scorer.scoring.events.splitting import split_events
+from scorer.scoring.events.uniform import uniform_columns
 from scorer.scoring.events.validate import Checked, RejectedPart, judge
 
 # Parsed records are read while still in the processor's cache, which halves their cost.
@@ -24,6 +25,7 @@ _CACHE_RECORDS = 2048
 _ROW_IDS = ("id", "_id")
 _SETTLING_KEYS = ("outcome", "actual_result", *fields.GOALS)
 _SCORE_KEYS = ("score", "result", "final_score")
+_SPECIAL_KEYS = TELLING_KEYS | {*_SCORE_KEYS, *fields.ALIASES}
 
 
 class SchemaSource(Protocol):
@@ -70,18 +72,14 @@ class Decoder:
     def check(self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame, now_ms: int) -> Checked:
         frames, slices, problems = [], list[_Parts](), Problems()
         count = 0
-        for parts, rows, keys, found in self._parsed(records):
-            whole = isinstance(parts.positions, range)
-            own = places.slice(parts.positions[0], len(rows)) if whole else places[list(parts.positions)]
-            frames.append(self._raw(kind, parts, rows, keys, found, own))
+        for parts, frame, found in self._slices(kind, records, places):
+            frames.append(frame)
             slices.append(parts)
             problems |= {count + index: problem for index, problem in found.items()}
-            count += len(rows)
-        raw = (
-            frames[0]
-            if len(frames) == 1
-            else pl.concat([places.clear(), *frames], how="diagonal_relaxed", rechunk=True)
-        )
+            count += frame.height
+        raw = pl.concat(frames or [places.clear()], how="diagonal_relaxed", rechunk=True)
+        if self._class_order or self._timezone:
+            raw = pl.DataFrame(list(map(self._respelled, raw.get_columns())))
         (events, rejects), rejected = judge(kind, raw, now_ms, problems)
         deleted = {row for row, (reason, _) in problems.items() if reason == debezium.DELETE}
         if deleted:
@@ -89,40 +87,41 @@ class Decoder:
         kept = _rejected_parts(slices, [row for row in rejected if row not in deleted])
         return Checked(events, rejects, kept, len(deleted))
 
-    def _parsed(self, records: Sequence[bytes]) -> Iterator[tuple[_Parts, list[Row], set[str], Problems]]:
-        readers = self._registry.readers if self._registry else None
+    def _slices(
+        self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame
+    ) -> Iterator[tuple[_Parts, pl.DataFrame, Problems]]:
         for start in range(0, len(records), _CACHE_RECORDS):
-            some, problems = records[start : start + _CACHE_RECORDS], Problems()
-            rows, keys = parse_with_keys(some, problems, readers)
-            # Only a record that is no row can be an array or a feed's document.
-            several = {i: events for i in problems if (events := _split(some[i], readers)) is not None}
+            some = records[start : start + _CACHE_RECORDS]
+            frame, problems = self._read(kind, some, places.slice(start, len(some)))
+            # Only a record that gave no row can be an array or a feed's document.
+            several = {i: events for i in problems if (events := self._split(some[i])) is not None}
             if not several:
-                yield _Parts(some, range(start, start + len(some)), [None] * len(some)), rows, keys, problems
+                yield _Parts(some, range(start, start + len(some)), [None] * len(some)), frame, problems
                 continue
             for parts in _in_parts(some, start, several):
-                problems = {}
-                yield parts, *parse_with_keys(parts.values, problems, readers), problems
+                yield parts, *self._read(kind, parts.values, places[list(parts.positions)])
 
-    def _raw(
-        self,
-        kind: Kind,
-        parts: _Parts,
-        rows: list[Row],
-        keys: set[str],
-        problems: Problems,
-        places: pl.DataFrame,
-    ) -> pl.DataFrame:
+    def _read(
+        self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame
+    ) -> tuple[pl.DataFrame, Problems]:
+        """Return a row of raw fields for each record, beside its place."""
+        names, field_map, problems = fields.FIELDS[kind], self._maps[kind], Problems()
+        if not field_map and (columns := uniform_columns(names, records, _SPECIAL_KEYS)):
+            return places.hstack(columns), problems
+        rows, keys = parse_with_keys(records, problems, self._readers)
         if kind == "result":
-            if self._maps[kind].keys().isdisjoint(_SETTLING_KEYS):
+            if field_map.keys().isdisjoint(_SETTLING_KEYS):
                 _read_scores(rows, keys)
-            keys |= debezium.keep_order(
-                rows, places["offset"], has_own_revision="revision" in self._maps[kind]
-            )
-        columns = read_fields(fields.FIELDS[kind], rows, parts.values, self._maps[kind], problems, keys)
-        raw = places.hstack(columns)
-        if self._class_order or self._timezone:
-            raw = raw.with_columns(map(self._respelled, columns))
-        return _with_fixture_ids(raw, rows) if openfootball.FEED.fixture_key in keys else raw
+            keys |= debezium.keep_order(rows, places["offset"], has_own_revision="revision" in field_map)
+        raw = places.hstack(read_fields(names, rows, records, field_map, problems, keys))
+        return _with_fixture_ids(raw, rows) if openfootball.FEED.fixture_key in keys else raw, problems
+
+    @property
+    def _readers(self) -> confluent.Readers | None:
+        return self._registry.readers if self._registry else None
+
+    def _split(self, record: bytes) -> list[bytes] | None:
+        return confluent.split(record, self._readers) if confluent.is_framed(record) else split_events(record)
 
     def _respelled(self, column: pl.Series) -> pl.Series:
         if self._class_order and column.name in ("label", "outcome"):
@@ -130,10 +129,6 @@ class Decoder:
         if self._timezone and column.name in fields.TIMES:
             return values.in_zone(column, self._timezone)
         return column
-
-
-def _split(record: bytes, readers: confluent.Readers | None) -> list[bytes] | None:
-    return confluent.split(record, readers) if confluent.is_framed(record) else split_events(record)
 
 
 def _in_parts(records: Sequence[bytes], start: int, several: Mapping[int, list[bytes]]) -> Iterator[_Parts]:

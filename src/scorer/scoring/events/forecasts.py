@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ _NOT_A_FORECAST = frozenset(
     ("market", "implied", "odds", "book", "bookmaker", "bookie", "before", "vote", "votes")
 )
 _DEPTH = 3
+_NUMBERS = (int, float)
+_SCALARS = (*_NUMBERS, str)
 
 
 class Found(NamedTuple):
@@ -66,54 +69,63 @@ def lift(row: Row) -> tuple[Any, ...] | None:
     found = list(_forecasts(row, "", False, _DEPTH))
     if not found:
         return None
-    flags = " ".join(
-        f"--map {name}={path}" for name, path in zip(fields.PROBABILITIES, found[0].paths, strict=True)
-    )
-    if not found[0].numbers:
-        doubt = f"{found[0].paths[0].rpartition('.')[0]} does not say which outcome each probability is for"
-    elif rivals := [other for other in found if other.numbers and other.numbers != found[0].numbers]:
-        doubt = f"The record has probabilities at both {found[0].paths[0]} and {rivals[0].paths[0]}"
+    first = found[0]
+    if not first.numbers:
+        doubt = f"{first.paths[0].rpartition('.')[0]} does not say which outcome each probability is for"
+    elif rivals := [other for other in found if other.numbers and other.numbers != first.numbers]:
+        doubt = f"The record has probabilities at both {first.paths[0]} and {rivals[0].paths[0]}"
     else:
-        return found[0].numbers
+        return first.numbers
+    flags = " ".join(map("--map {}={}".format, fields.PROBABILITIES, first.paths))
     raise RecordError("bad_probabilities", f"{doubt[:300]}. Name them, as in {flags[:400]}.")
 
 
 def _forecasts(node: Row, prefix: str, under_chance: bool, depth: int) -> Iterator[Found]:
-    own = {key: value for key, value in node.items() if not _meaning(key).is_foreign}
-    if found := _three_outcomes(own, prefix, under_chance):
+    outcome_keys, other_keys = _sorted_keys(tuple(node))
+    if len(outcome_keys) > 1 and (found := _three_outcomes(node, outcome_keys, prefix, under_chance)):
         yield found
-    for key, value in own.items() if depth else ():
-        is_chance, path = _meaning(key).is_chance, f"{prefix}{key}."
+    for key, is_chance in other_keys if depth else ():
+        value = node[key]
         if is_chance and isinstance(value, str) and value.startswith(("{", "[")):  # A database's JSON column.
             with suppress(orjson.JSONDecodeError):
                 value = orjson.loads(value)
         if isinstance(value, dict):
-            within = list(_forecasts(value, path, is_chance, depth - 1))
+            within = list(_forecasts(value, f"{prefix}{key}.", is_chance, depth - 1))
             unnamed = is_chance and not within and _make_a_whole(list(map(_number, value.values())))
-            yield from [Found(tuple(path + each for each in value), ())] if unnamed else within
+            yield from [Found(tuple(f"{prefix}{key}.{each}" for each in value), ())] if unnamed else within
         elif isinstance(value, list) and len(value) == len(fields.OUTCOMES):
-            yield from _listed(value, path, is_chance or key.lower() in _FORECAST)
+            yield from _listed(value, f"{prefix}{key}.", is_chance or key.lower() in _FORECAST)
 
 
-def _three_outcomes(node: Row, prefix: str, under_chance: bool) -> Found | None:
+@lru_cache(maxsize=64)
+def _sorted_keys(keys: tuple[str, ...]) -> tuple[list[tuple[str, _Meaning]], list[tuple[str, bool]]]:
+    """Return the keys that name an outcome, and those that may lead to a forecast."""
+    own = [(key, meaning) for key in keys if not (meaning := _meaning(key)).is_foreign]
+    outcomes = [(key, meaning) for key, meaning in own if meaning.outcome is not None]
+    return outcomes, [
+        (key, meaning.is_chance) for key, meaning in own if meaning.outcome is None or meaning.is_chance
+    ]
+
+
+def _three_outcomes(
+    node: Row, outcome_keys: list[tuple[str, _Meaning]], prefix: str, under_chance: bool
+) -> Found | None:
     """Keys that speak of chances are believed, and left to the validator. Others must add up as chances do."""
+    sent = {key: _number(node[key]) for key, _ in outcome_keys}
     for with_word in (True, False):
+        believed = with_word or under_chance
         keys = {
             meaning.outcome: key
-            for key, value in node.items()
-            if (meaning := _meaning(key)).outcome is not None
-            and meaning.is_chance == with_word
-            and not isinstance(value, dict | list | None)
+            for key, meaning in outcome_keys
+            if meaning.is_chance == with_word and isinstance(sent[key], _SCALARS if believed else _NUMBERS)
         }
         # Chances for two outcomes alone are a forecast too, which the validator will refuse.
-        is_incomplete = under_chance and len(keys) == len(node) > 1
+        is_incomplete = under_chance and len(keys) == len(node)
         if len(keys) < len(fields.OUTCOMES) and not is_incomplete:
             continue
         in_order = [keys.get(outcome, name) for outcome, name in enumerate(fields.OUTCOMES)]
-        numbers = [_number(node.get(key)) for key in in_order]
-        if all(number is ZERO for number in numbers):
-            continue
-        if with_word or under_chance or _make_a_whole(numbers):
+        numbers = list(map(sent.get, in_order))
+        if (believed or _make_a_whole(numbers)) and not all(number is ZERO for number in numbers):
             return Found(tuple(prefix + key for key in in_order), tuple(numbers))
     return None
 
@@ -136,13 +148,13 @@ def _listed(items: list[Any], prefix: str, is_forecast: bool) -> Iterator[Found]
 
 
 def _number(value: Any) -> Any:
-    if isinstance(value, str):
+    if isinstance(value, str | Decimal):
         with suppress(ValueError):
-            return float(value.removesuffix("%"))
+            return float(str(value).removesuffix("%"))
     return value
 
 
 def _make_a_whole(numbers: list[Any]) -> bool:
-    if len(numbers) != len(fields.OUTCOMES) or not all(isinstance(each, int | float) for each in numbers):
+    if len(numbers) != len(fields.OUTCOMES) or not all(isinstance(each, _NUMBERS) for each in numbers):
         return False
     return any(abs(sum(numbers) / whole - 1) < 0.05 for whole in (1, 100))

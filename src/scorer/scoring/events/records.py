@@ -12,7 +12,7 @@ from scorer.scoring.events.paths import RecordError, Row
 Problems = dict[int, tuple[str, str]]  # A record's index, to its reason and detail.
 
 # A JSON object with none of these keys is a row as it stands.
-_TELLING_KEYS = debezium.KEYS | feeds.FIXTURE_KEYS | feeds.DOCUMENT_KEYS | {"payload"}
+TELLING_KEYS = debezium.KEYS | feeds.FIXTURE_KEYS | feeds.DOCUMENT_KEYS | {"payload"}
 _ONE_OBJECT = "Send one object per record, or an array of them."
 
 
@@ -59,7 +59,7 @@ def _plain_rows(values: Sequence[bytes]) -> tuple[list[Any], set[str], list[int]
         others += [index for index, row in enumerate(rows) if type(row) is not dict]
         rows = [row if type(row) is dict else {} for row in rows]
     keys = set().union(*rows)
-    if telling := keys & _TELLING_KEYS:
+    if telling := keys & TELLING_KEYS:
         others += [index for index, row in enumerate(rows) if not telling.isdisjoint(row)]
     return rows, keys, others
 
@@ -74,7 +74,7 @@ def _row(value: bytes, readers: confluent.Readers | None) -> Row:
         raise RecordError("malformed", f"The record is not JSON in UTF-8: {error}.") from None
     if not isinstance(record, dict):
         raise RecordError("malformed", f"The record is JSON but not an object. {_ONE_OBJECT}")
-    if (type(record) is dict and _TELLING_KEYS.isdisjoint(record)) or fields.RECEIPT in record:
+    if (type(record) is dict and TELLING_KEYS.isdisjoint(record)) or fields.RECEIPT in record:
         return record
     if feeds.fixtures(record) is not None:
         raise RecordError("malformed", f"The record holds a feed's whole document. {_ONE_OBJECT}")

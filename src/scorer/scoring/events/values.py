@@ -49,21 +49,24 @@ def as_text(column: pl.Series) -> pl.Series:
     return text.replace("", None) if text.str.len_bytes().min() == 0 else text
 
 
+def _joined(text: pl.Series) -> str:
+    """One search through all the values is far quicker than one in each."""
+    return "\n".join(filter(None, text.to_list())) if text.len() <= _FEW else str(text.str.join("\n").item())
+
+
 def as_name(column: pl.Series) -> pl.Series:
     """Give each accented letter its one composed form (NFC), so that names that look equal are equal."""
     text = as_text(column)
-    if _few_and_all(text, str.isascii) or unicodedata.is_normalized("NFC", text.str.join("\n").item()):
-        return text
-    return text.str.normalize("NFC")
+    return text if unicodedata.is_normalized("NFC", _joined(text)) else text.str.normalize("NFC")
 
 
 def unfit_names(text: pl.Series) -> Array:
     """Mark the names that are too long or hold NUL."""
-    if _few_and_all(text, lambda each: len(each) <= MAX_NAME_LENGTH and "\0" not in each):
+    whole = _joined(text)
+    all_short = len(whole) <= MAX_NAME_LENGTH or not (text.str.len_bytes().to_numpy() > MAX_NAME_LENGTH).any()
+    if all_short and "\0" not in whole:
         return np.zeros(text.len(), bool)
-    unfit = text.str.contains("\0", literal=True)
-    if (text.str.len_bytes() > MAX_NAME_LENGTH).any():  # Bytes are far quicker to count than characters.
-        unfit |= text.str.len_chars() > MAX_NAME_LENGTH
+    unfit = text.str.contains("\0", literal=True) | (text.str.len_chars() > MAX_NAME_LENGTH)
     return unfit.fill_null(False).to_numpy()
 
 
@@ -163,7 +166,7 @@ def names_a_day(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.Date, pl.Datetime) or _are_epochs(column):
         return column.is_not_null() & (column.dtype == pl.Date)
     text = column if column.dtype == pl.String else as_text(column)
-    if _few_and_all(text, _USUAL_TIME.fullmatch):
+    if not (text.str.len_bytes().to_numpy() <= len("2026-08-15")).any():
         return pl.Series(column.name, np.zeros(text.len(), bool))
     return text.str.contains(_A_DAY).fill_null(False)
 
