@@ -167,6 +167,7 @@ def test_kept_sums_follow_corrections_and_any_split_gives_the_same_findings(monk
     assert (after["review"], after["findings"]) == (apart["review"], apart["findings"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files", ["real-models/*", "football-data/premier-league/*"])
 def test_real_healthy_forecasts_raise_nothing(shared_data, files):
     """The Elo model did drift for a while from 2019, which is told as an episode."""

@@ -6,7 +6,13 @@ finding, which lists them.
 
 from scorer.service.findings.codes import Finding, JudgedReport, fails_check, finding, worst_first
 from scorer.service.findings.comparison import JudgedComparison, judged_comparison, leader_sentence, leaders
-from scorer.service.findings.judge import NO_REJECTS, judged_report, model_findings, report_part, with_earlier_versions
+from scorer.service.findings.judge import (
+    NO_REJECTS,
+    judged_report,
+    model_findings,
+    report_part,
+    with_earlier_versions,
+)
 
 __all__ = [
     "NO_REJECTS",
