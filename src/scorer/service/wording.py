@@ -3,15 +3,12 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from scorer.scoring.documents.types import Report
 
-Json = dict[str, Any]
-
 ABSENT = "\N{EN DASH}"
 ALL_CLEAR = "No alarm is raised, and nothing needs attention."
-KINDS = FORMS = {"probability": "Probability forecasts", "label": "Label-only picks"}
+FORMS = {"probability": "Probability forecasts", "label": "Label-only picks"}
 STATES = {
     "scored": "Counted in the scores",
     "pending": "The match has no outcome yet",

@@ -40,6 +40,14 @@ def test_a_model_that_now_sends_probabilities_is_not_told_to_and_is_not_critical
     assert not any(word in each["advice"] for each in report["findings"] for word in ("Send p", "Store the"))
 
 
+def test_the_only_model_of_its_form_is_not_reported_again_as_the_pool():
+    tips = [{key: row[key] for key in ("match_id", "kickoff", "outcome")} for row in season("tips")]
+
+    report = judged(book_of(season("m") + [row | {"model": "tips", "label": "home"} for row in tips]))
+
+    assert [each["models"] for each in coded(report, "draw_floor_breached")] == [["tips"]]
+
+
 def test_tied_favourites_are_not_called_compound_labels():
     rows = [
         forecast(n, "book", (0.4, 0.2, 0.4) if n % 2 else (0.5, 0.2, 0.3), "HA"[n % 4 // 2])

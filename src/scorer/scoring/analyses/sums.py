@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from scorer.scoring.analyses.types import Rate
 from scorer.scoring.arrays import CACHE_ROWS, Array, run_starts
 from scorer.scoring.measures.intervals import wilson
 from scorer.scoring.measures.rows import Rows
-
-Json = dict[str, Any]
 
 
 class Slice(Rows):
@@ -112,7 +109,3 @@ def rate(count: int, n: int, effective: float | None = None) -> Rate:
     """Give a rate with its count and 95% Wilson interval."""
     interval = [rounded(end) for end in wilson(count / n, effective or n)] if n else None
     return {"count": count, "rate": share(count, n), "interval": interval}
-
-
-def day_text(epoch_day: int) -> str:
-    return str(np.datetime64(int(epoch_day), "D"))

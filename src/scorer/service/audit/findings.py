@@ -7,7 +7,6 @@ from scorer.scoring.recalibration import Calibration
 from scorer.service.audit.types import Check
 from scorer.service.findings import Finding, JudgedComparison, JudgedReport, fails_check, finding
 from scorer.service.findings.coverage import LEAST_JOINED, no_predictions
-from scorer.service.findings.picks import draw_namers_sentence as draw_namers  # noqa: F401
 from scorer.service.wording import counted, listed, percent
 
 
@@ -18,7 +17,7 @@ def source_findings(report: JudgedReport, due: JoinCoverage, hits: StoredHits | 
         yield no_predictions()
     thin = due["against"] == "results_table" and due["joined"] < LEAST_JOINED * due["predictions"]
     if thin and "low_join" not in said:
-        own = " Rows that carry their own outcome were scored all the same." * bool(report["overall"]["n"])
+        own = " Rows that carry their own outcome were scored all the same." if report["overall"]["n"] else ""
         yield finding(
             "warning",
             "low_join",
@@ -56,7 +55,3 @@ def check(found: Sequence[Finding], comparison: JudgedComparison | None) -> Chec
     if comparison and comparison["verdict"] == "worse":
         reasons.append(comparison["sentence"])
     return Check(passed=not reasons, reasons=reasons)
-
-
-def comparison_sentence(comparison: JudgedComparison) -> str:
-    return comparison["sentence"]

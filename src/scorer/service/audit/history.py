@@ -97,7 +97,10 @@ def audit_history(
         [
             *([comparison_finding(comparison)] if comparison else []),
             *([calibration_finding(calibration, report)] if calibration else []),
-            *(finding(note.severity, "source", note.text, note.advice) for note in history.notes),
+            *(
+                finding(note.severity, "source", note.text, note.advice, note.models)
+                for note in history.notes
+            ),
             *report["findings"],
             *source_findings(report, due, hits),
         ]

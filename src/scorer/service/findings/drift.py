@@ -14,6 +14,7 @@ from scorer.service.findings.phrases import (
     grouped,
     leaking,
     of_first,
+    placed,
     within,
 )
 from scorer.service.wording import CAUSES, WARNING_CAUSES, counted, listed, percent
@@ -25,6 +26,11 @@ _MARKET = {
     False: " The market did not miss the same matches, which points to the model.",
     None: " Too few of these matches have odds to tell whether the market missed them too.",
 }
+_MARKET_THEN = {True: "; the market missed too", False: "; the market did not miss", None: ""}
+_EPISODE_ADVICE = (
+    "It is over, but those matches still count in the scores. Find out what changed then. If the results were "
+    "wrong, send corrections; if the model has been mended, reset it."
+)
 _MOST_EPISODES = 3
 _LARGE_BIAS = 0.04
 
@@ -33,10 +39,9 @@ def drifts(report: ReviewedReport) -> Iterator[Finding]:
     cards, pool, leaks = active_cards(report), report["overall"]["drift"], leaking(report)
     if pool["firing"] and len(cards) > 1:
         where = list(pool["competitions"])
-        text = (
-            f"All models together have drifted out of calibration{within(where)}: {CAUSES[str(pool['cause'])]}."
-            f"{_since(pool, 'It')}"
-        )
+        place, also = placed(where, local=bool(pool["competition"]))
+        claim = f"All models together have drifted out of calibration{place}"
+        text = f"{claim}: {CAUSES[str(pool['cause'])]}.{_since(pool, 'It')}{also}"
         yield finding("critical", "drift", text, _advice(pool, bool(leaks & cards.keys())), (), where)
     firing = {name: card["drift"] for name, card in cards.items() if card["drift"]["firing"]}
     for (cause, _, leak), alike in grouped(
@@ -44,20 +49,19 @@ def drifts(report: ReviewedReport) -> Iterator[Finding]:
     ).items():
         names = sorted(alike, key=lambda name: -(firing[name]["size"] or 0))
         where, worst = [each for name in names for each in alike[name]["competitions"]], alike[names[0]]
-        claim = about(names, "has", "have", f" drifted out of calibration{within(where)}")
+        place, also = placed(where, local=all(drift["competition"] for drift in alike.values()))
+        claim = about(names, "has", "have", f" drifted out of calibration{place}")
         since = _since(worst, "It" if len(names) == 1 else f"For {names[0]}, it")
         yield finding(
-            "critical", "drift", f"{claim}: {CAUSES[cause]}.{since}", _advice(worst, leak), names, where
+            "critical", "drift", f"{claim}: {CAUSES[cause]}.{since}{also}", _advice(worst, leak), names, where
         )
     unseen, models = report["unseen"]["drift"], len(report["models"])
     if unseen and report["overall"]["n"]:
         some = f"{unseen:,} of {models:,} models" if models > 1 else "the model"
         blind = [card for card in report["models"].values() if card["drift"]["firing"] is None]
-        picks = any(card["draw_floor"]["latest"]["kind"] == "label" for card in blind)
-        advice = (
-            "Send probabilities. " * picks
-            + "The alarm starts with the first results of probability forecasts."
-        )
+        advice = "The alarm starts with the first results of probability forecasts."
+        if any(card["draw_floor"]["latest"]["kind"] == "label" for card in blind):
+            advice = f"Send probabilities. {advice}"
         yield finding("info", "unseen_by_drift", f"The drift alarm cannot see {some}.", advice)
 
 
@@ -67,13 +71,14 @@ def _since(drift: Drift, subject: str) -> str:
     began = f"began about {drift['onset']}" if drift["onset"] else "began at an unknown date"
     fired = f", and the alarm fired on {drift['fired']}" if drift["fired"] else ""
     where = f" in {drift['competition']}" if drift["competition"] else ""
-    return f" {subject} {began}{fired}. Since then{where}, {_miss(drift)}.{_MARKET[drift['market_missed']]}"
+    rows = f"In {drift['n']:,} of the rows since then{where}"
+    return f" {subject} {began}{fired}. {rows}, {_miss(drift)}.{_MARKET[drift['market_missed']]}"
 
 
 def _miss(drift: Drift | DriftEpisode) -> str:
     return (
         f"{_EVENTS[str(drift['subject'])]} were forecast at {percent(drift['forecast'])} and seen at "
-        f"{percent(drift['observed'])} over {counted(drift['n'] or 0, 'row')}, {drift['size']:.1f} points apart"
+        f"{percent(drift['observed'])}, {drift['size']:.1f} points apart"
     )
 
 
@@ -91,48 +96,39 @@ def _advice(drift: Drift, leak: bool) -> str:
 
 
 def episodes(report: ReviewedReport) -> Iterator[Finding]:
-    leaks = leaking(report)
+    leaks, pooled = leaking(report), report["overall"]["drift"]["episodes"]
     past = {
         name: card["drift"]["episodes"]
         for name, card in report["models"].items()
         if card["drift"]["episodes"] and name not in leaks
     }
-    if not past and not leaks and report["overall"]["drift"]["episodes"]:
-        pooled = report["overall"]["drift"]["episodes"]
-        yield _episodes(
-            "All models together", [], pooled, [each for one in pooled for each in one["competitions"]]
-        )
+    if pooled and not past and not leaks:
+        text = f"All models together drifted in the past: {_told(pooled)}."
+        yield finding("warning", "drift_episode", text, _EPISODE_ADVICE, (), _competitions(pooled))
     for alike in grouped(past, lambda _, each: _largest(each)[0]["cause"]).values():
         names = sorted(alike, key=lambda name: -(_largest(past[name])[0]["size"] or 0))
-        where = [each for name in names for episode in past[name] for each in episode["competitions"]]
-        yield _episodes("", names, past[names[0]], where)
+        where = _competitions([episode for name in names for episode in past[name]])
+        text = about(names, "drifted", "drifted", " in the past") + of_first(names, _told(past[names[0]]))
+        yield finding("warning", "drift_episode", text, _EPISODE_ADVICE, names, where)
+
+
+def _competitions(past: list[DriftEpisode]) -> list[str]:
+    return [name for episode in past for name in episode["competitions"]]
 
 
 def _largest(past: list[DriftEpisode]) -> list[DriftEpisode]:
     return sorted(past, key=lambda each: -(each["size"] or 0))[:_MOST_EPISODES]
 
 
-def _episodes(subject: str, names: list[str], past: list[DriftEpisode], where: list[str]) -> Finding:
-    claim = f"drifted in the past{within(where)}"
-    told = [
-        (f"from {each['onset']} to {each['until']}" if each["onset"] else "at an unknown date")
-        + f"{within(each['competitions'])}, {CAUSES[each['cause']]} ({_miss(each)}"
-        + {True: "; the market missed too)", False: "; the market did not miss)", None: ")"}[
-            each["market_missed"]
-        ]
-        for each in sorted(_largest(past), key=past.index)
-    ]
-    if len(past) > len(told):
-        told.append(f"and {counted(len(past) - len(told), 'smaller episode')}")
-    return finding(
-        "warning",
-        "drift_episode",
-        (about(names, claim, claim) if names else f"{subject} {claim}") + of_first(names, "; ".join(told)),
-        "It is over, but those matches still count in the scores. Find out what changed then. If the results "
-        "were wrong, send corrections; to leave the period out, choose a shorter window.",
-        names,
-        where,
-    )
+def _told(past: list[DriftEpisode]) -> str:
+    clauses = []
+    for each in sorted(_largest(past), key=past.index):
+        when = f"from {each['onset']} to {each['until']}" if each["onset"] else "at an unknown date"
+        figures = f"in {each['n']:,} of its rows, {_miss(each)}{_MARKET_THEN[each['market_missed']]}"
+        clauses.append(f"{when}{within(each['competitions'])}, {CAUSES[each['cause']]} ({figures})")
+    if others := len(past) - len(clauses):
+        clauses.append(f"and {counted(others, 'smaller episode')}")
+    return "; ".join(clauses)
 
 
 def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
@@ -144,7 +140,8 @@ def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
         if merit["biases"] and name not in leaks and not alarms_of(report["models"][name])
     }
     for (*_, large), alike in grouped(
-        biased, lambda _, each: (each[0]["outcome"], _points(each[0]) > 0, abs(_points(each[0])) >= _LARGE_BIAS)
+        biased,
+        lambda _, each: (each[0]["outcome"], _points(each[0]) > 0, abs(_points(each[0])) >= _LARGE_BIAS),
     ).items():
         names = sorted(alike, key=lambda name: -abs(_points(biased[name][0])))
         where = [each["competition"] for name in names for each in alike[name] if each["competition"]]

@@ -14,7 +14,7 @@ from scorer.service.findings.phrases import (
     grouped,
     leaking,
     of_first,
-    within,
+    placed,
 )
 from scorer.service.wording import FORMS, counted, percent
 
@@ -45,19 +45,27 @@ def draw_floors(report: ReviewedReport) -> Iterator[Finding]:
     cards, pool, leaks = active_cards(report), report["overall"], leaking(report)
     faults = grouped(cards, lambda name, card: _fault(card, name in leaks))
     pooled = _fault(pool, bool(leaks) and leaks >= cards.keys())
-    if pooled and len(cards) > 1:
-        subject = FORMS.get(_deciding(pool)["kind"], "Picks")
-        where = _competitions([pool])
-        text = f"{subject} of all models together {pooled.plural} the draw floor{within(where)}: {_evidence(pool)}."
+    if pooled and len(cards) > 1 and not _is_one_models(pool, list(faults.get(pooled, {}).values())):
+        subject, where = FORMS.get(_deciding(pool)["kind"], "Picks"), _competitions([pool])
+        place, also = placed(where, local=bool(_deciding(pool)["competition"]))
+        text = f"{subject} of all models together {pooled.plural} the draw floor{place}: {_evidence(pool)}.{also}"
         yield finding(pooled.severity, pooled.code, text, _ADVICE[pooled.case], (), where)
     for fault, failing in faults.items():
         if fault:
             names = sorted(failing, key=lambda name: _deciding(cards[name])["emission"] or 0)
             where = _competitions([cards[name] for name in names])
-            claim = about(names, fault.singular, fault.plural, f" the draw floor{within(where)}")
-            text = claim + of_first(names, _evidence(cards[names[0]]))
+            place, also = placed(
+                where, local=all(_deciding(card)["competition"] for card in failing.values())
+            )
+            claim = about(names, fault.singular, fault.plural, f" the draw floor{place}")
+            text = claim + of_first(names, _evidence(cards[names[0]])) + also
             yield finding(fault.severity, fault.code, text, _ADVICE[fault.case], names, where)
     yield from _blind_spots(report, in_fault=bool(pooled) or any(faults))
+
+
+def _is_one_models(pool: Card, failing: Sequence[Card]) -> bool:
+    """The pool of one form of forecast may hold nothing but that model's rows."""
+    return len(failing) == 1 and failing[0]["draw_floor"]["emission"] == pool["draw_floor"]["emission"]
 
 
 def _deciding(card: Card) -> FloorVerdict:

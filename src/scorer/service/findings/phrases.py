@@ -27,6 +27,13 @@ def within(competitions: Sequence[str]) -> str:
     return f" in {listed(list(dict.fromkeys(competitions)))}" if competitions else ""
 
 
+def placed(competitions: Sequence[str], local: bool) -> tuple[str, str]:
+    """Return the words for a claim, and those for after its evidence. A fault of the whole is not called local."""
+    if local or not competitions:
+        return within(competitions), ""
+    return "", f" It also shows{within(competitions)}, taken alone."
+
+
 def grouped[V, K: Hashable](values: Mapping[str, V], key: Callable[[str, V], K]) -> dict[K, dict[str, V]]:
     groups = defaultdict[K, dict[str, V]](dict)
     for name, value in values.items():

@@ -82,13 +82,12 @@ def _still_sends_labels(card: Card) -> bool:
 def _draws(report: ReviewedReport) -> Iterator[Finding]:
     lost, halves = label_analysis(report["overall"])["lost_to_draws"], report["review"]["confidence"]
     if lost["draws"]:
-        namers = f" {draw_namers_sentence(report['review']['draw_namers'])}" * bool(
-            report["review"]["draw_namers"]["models"]
-        )
+        namers = report["review"]["draw_namers"]
+        among_models = f" {draw_namers_sentence(namers)}" if namers["models"] else ""
         yield finding(
             "info",
             "lost_to_draws",
-            f"{percent(lost['share'])} of home-or-away picks were lost to a draw.{namers}",
+            f"{percent(lost['share'])} of home-or-away picks were lost to a draw.{among_models}",
             "Report draw recall beside accuracy, where a ceiling like this one is hidden.",
         )
     if not halves:
