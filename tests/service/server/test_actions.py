@@ -133,7 +133,7 @@ def test_a_reset_clears_the_alarm_and_keeps_the_scores(worker):
     worker.post("/v1/results", [{"match_id": match, "outcome": "draw"} for match in matches])
 
     def alarm():
-        return worker.metrics().value("scorer_calibration_drift_firing", model="blind@2")
+        return worker.metrics().value("scorer_draw_floor_breached", model="blind@2")
 
     command("reset", "blind@2", "--dry-run", "--to", worker.url)
     assert alarm() == 1
