@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import ExitStack, contextmanager
 
 from tests.faults.link import Link
+from tests.faults.operating import Operator
 from tests.support.compare import assert_same
 from tests.support.deployment import Deployment, wait_serving
 from tests.support.kafka import Kafka, Listener
@@ -12,7 +13,7 @@ from tests.support.messy import Feed
 from tests.support.postgres import Postgres, fetch
 from tests.support.recount import loss
 from tests.support.tools import wait_until
-from tests.support.verdicts import OUTCOMES
+from tests.support.verdicts import OUTCOMES, Prediction
 from tests.support.workers import Fleet
 
 SESSION_SECONDS = 6  # Shorter than the default, so that more faults fit in a run.
@@ -22,6 +23,7 @@ class Arena:
     def __init__(self, seed, kafka, link, postgres, fleet):
         self.random = random.Random(seed)
         self.feed = Feed(seed, per_day=10)
+        self.renamed_feed = Feed(seed + 1, per_day=10)  # Its events correct those of old matches.
         self.kafka, self.link, self.postgres = kafka, link, postgres
         self.deployment = Deployment(kafka).create_topics()
         self.traps = fleet.folder / "traps"
@@ -34,6 +36,7 @@ class Arena:
             "TRAPS": self.traps,
         }
         self.replicas = [fleet(env=env, module="tests.faults.shim", wait=False) for _ in range(3)]
+        self.operator = Operator(seed, self.feed, self.replicas, self.traps / "actions.jsonl")
 
     def feeding(self):
         """Send a few matches, with corrections to old ones, about twice a second."""
@@ -50,9 +53,10 @@ class Arena:
         return self.random.choice([replica for replica, shards in self.wait_serving().items() if shards])
 
     def check(self, seconds=180):
-        """Every replica's reports, their metrics and the ledger must equal a recount of the source topics."""
-        wait_until(self.deployment.read_back)
-        recount = self.deployment.wait_exact(*self.replicas, seconds=seconds)
+        """Every replica's reports, their metrics and the ledger must equal a recount of the sources and actions."""
+        self.deployment.sent = list(map(self.operator.as_mapped, wait_until(self.deployment.read_back)))
+        (actions,) = wait_until(lambda: [self.operator.actions()])
+        recount = self.deployment.wait_exact(*self.replicas, actions=actions, seconds=seconds)
         wait_until(lambda: assert_ledger(self.ledger, recount), seconds, pause=1)
         return recount
 
@@ -60,13 +64,14 @@ class Arena:
 def assert_ledger(url, recount):
     rows = fetch(url, "SELECT model, match_id, state, outcome, log_loss FROM scorer_ledger")
     held = Counter((row["model"], row["match_id"], row["state"]) for row in rows)
-    due = Counter((row.model, row.match_id, row.state) for row in recount.rows)
+    due = Counter((row.model, row.event.match_id, row.state) for row in recount.rows)
+    due.update((e.model, e.match_id, "retracted") for e in recount.retracted if isinstance(e, Prediction))
     assert held == due, f"the ledger lacks {list(due - held)[:5]} and should not have {list(held - due)[:5]}"
     scored = {
         (r["model"], r["match_id"]): [r["outcome"], r["log_loss"]] for r in rows if r["state"] == "scored"
     }
     return assert_same(
-        scored, {(r.model, r.match_id): [OUTCOMES[r.y], loss(r.p[r.y])] for r in recount.scored}
+        scored, {(r.model, r.event.match_id): [OUTCOMES[r.y], loss(r.p[r.y])] for r in recount.scored}
     )
 
 

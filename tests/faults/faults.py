@@ -5,8 +5,12 @@ stays in force while blows are struck.
 """
 
 import signal
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+
+from aiokafka import TopicPartition
 
 from tests.support.tools import wait_until
 
@@ -135,6 +139,63 @@ def recover_from_a_compacted_changelog(arena):
     restart(arena)
 
 
+def spring_on_request(arena, trap, ask):
+    arena.wait_serving()
+    spring(arena, trap, provoke=lambda: wait_until(lambda: ask() or not (arena.traps / trap).exists()))
+    restart(arena)
+
+
+def kill_in_mid_action(arena):
+    spring_on_request(arena, "die-in-mid-action", arena.operator.retract)
+
+
+def kill_in_mid_replay(arena):
+    """Send records that name the match in a new field, map that field, and replay them twice."""
+    field, taken_in = f"fixture_{len(arena.operator.mapped_fields)}", []
+    records = arena.renamed_feed.take(10)
+    for kind, topic in arena.deployment.topics.items():
+        own = [record for record in records if record.kind == kind]
+        renamed = [record.value.replace(b'"match_id"', f'"{field}"'.encode()) for record in own]
+        sends = [{"value": value, "timestamp_ms": own[0].received_at} for value in renamed]
+        taken_in += wait_until(lambda topic=topic, sends=sends: arena.kafka.produce(topic, sends))
+
+    def all_rejected():
+        committed = arena.deployment.committed()
+        return all(
+            ack.offset < committed.get(TopicPartition(ack.topic, ack.partition), 0) for ack in taken_in
+        )
+
+    wait_until(all_rejected)
+    arena.operator.mapped_fields.append(field)
+    for replica in arena.replicas:
+        replica.command += ["--map", f"match_id={field}"]
+    rolling_restart(arena)
+    spring_on_request(arena, "die-in-mid-replay", arena.operator.replay)
+    arena.wait_serving()
+    wait_until(arena.operator.replay, pause=1)
+
+
+@contextmanager
+def operator_at_work(arena):
+    """Go round the four actions until the blows are over, trying each until it is acknowledged."""
+    operator, over = arena.operator, threading.Event()
+
+    def work():
+        while True:
+            for act in (operator.retract, operator.alias, operator.retract, operator.undo, operator.reset):
+                wait_until(act, 600, pause=0.5)
+            if over.wait(5):
+                return
+
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(work)
+        try:
+            yield
+        finally:
+            over.set()
+        working.result()
+
+
 @contextmanager
 def leader_loss(arena):
     journal = arena.deployment.internal("journal")
@@ -177,5 +238,7 @@ BLOWS = [
     broker_crash,
     broker_crash_during_a_join,
     recover_from_a_compacted_changelog,
+    kill_in_mid_action,
+    kill_in_mid_replay,
 ]
-CONDITIONS = [leader_loss, slow_link, postgres_down]
+CONDITIONS = [leader_loss, slow_link, postgres_down, operator_at_work]

@@ -12,18 +12,23 @@ import threading
 import time
 from pathlib import Path
 
+import msgspec
 from aiokafka.consumer import fetcher
 from aiokafka.errors import CorruptRecordException
 from faust.assignor import PartitionAssignor
 from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 
+from scorer.scoring.bundle import Bundle
 from scorer.service.cli.main import main
+from scorer.service.server.action_spread import Spread
 from scorer.streams import batches, vitals
 from scorer.streams.holdings import Holdings
 from scorer.streams.kafka import topics
+from scorer.streams.kafka.journal import Journal
 from scorer.streams.kafka.repair import Repair
 from scorer.streams.kafka.snapshots import Snapshots
 from scorer.streams.kafka.sources import BYTES_IN_FLIGHT, Sources
+from scorer.streams.writes import Writes
 
 TRAPS = Path(os.environ.get("TRAPS", "no-traps"))
 
@@ -36,9 +41,13 @@ def springs(trap):
     return True
 
 
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def die_if_armed(trap):
     if springs(trap):
-        os.kill(os.getpid(), signal.SIGKILL)
+        die()
 
 
 async def released(trap):
@@ -50,6 +59,34 @@ async def commit(self, real=Sources.commit):
     if not all(cursor.committed for cursor in self._cursors.values()):
         die_if_armed("die-before-commit")
     await real(self)
+
+
+async def take(self, real=Sources.take):
+    while (TRAPS / "hold-intake").exists():
+        await asyncio.sleep(0.1)
+    return await real(self)
+
+
+async def store(self, actions, real=Spread.store):
+    actions = list(actions)
+    with (TRAPS / "actions.jsonl").open("ab") as notes:
+        notes.write(msgspec.json.Encoder().encode_lines(actions))
+    await real(self, actions)
+
+
+async def append(self, writes, real=Journal.append):
+    """Die with an action on one shard only, or with a replay's events stored and its rejects still counted."""
+
+    def holds(batch_type, some):
+        return any(Bundle.from_bytes(batch).header["type"] == batch_type for batch in some)
+
+    if holds("actions", (batch for _, batch in writes.batches)) and springs("die-in-mid-action"):
+        await real(self, Writes(writes.batches[-1:]))
+        die()
+    if holds("mended", writes.counts) and springs("die-in-mid-replay"):
+        await real(self, Writes(writes.batches))
+        die()
+    await real(self, writes)
 
 
 async def write_manifest(self, *arguments, real=Snapshots.write_manifest):
@@ -120,7 +157,8 @@ if __name__ == "__main__":
     Sources.commit, Snapshots.write_manifest, Repair.catch_up = commit, write_manifest, catch_up
     Holdings.apply, topics.wanted_topics = apply, wanted_topics
     Consumer.highwaters, Consumer._getmany, PartitionAssignor.assign = highwaters, poll, assign
-    fetcher.FetchResult.getall = getall
+    fetcher.FetchResult.getall, Sources.take = getall, take
+    Spread.store, Journal.append = store, append
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
     main()

@@ -8,6 +8,7 @@ from tests.faults.suite import describe, plan, play
 
 ROUNDS = [
     [faults.postgres_down, faults.kill_between_ack_and_commit, faults.kill_during_a_snapshot],
+    [faults.operator_at_work, faults.kill_in_mid_action, faults.kill_in_mid_replay],
     [faults.slow_link, faults.pause_past_the_session, faults.kill_during_recovery],
     [faults.leader_loss, faults.rolling_restart, faults.join_during_recovery],
     [faults.kill, faults.broker_crash],

@@ -4,11 +4,12 @@ import threading
 import uuid
 from contextlib import contextmanager, suppress
 
-from aiokafka import TopicPartition
+from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from tests.support.compare import assert_exact
+from tests.support.kafka import started
 from tests.support.recount import Recount
-from tests.support.tools import wait_until
+from tests.support.tools import run_async, wait_until
 from tests.support.verdicts import Record
 
 
@@ -92,15 +93,29 @@ class Deployment:
         offsets = self.kafka.ask(lambda admin: admin.list_consumer_group_offsets(self.internal("intake")))
         return {partition: position.offset for partition, position in offsets.items()}
 
+    def rewind(self):
+        """Send the stopped deployment back to the start of its sources, as Kafka's own tool would."""
+
+        async def rewind():
+            options = {"group_id": self.internal("intake"), "enable_auto_commit": False}
+            async with started(
+                AIOKafkaConsumer(bootstrap_servers=self.kafka.bootstrap, **options)
+            ) as consumer:
+                consumer.assign(partitions)
+                await consumer.commit(dict.fromkeys(partitions, 0))
+
+        partitions = list(self.committed())
+        run_async(rewind())
+
     def all_taken_in(self):
         committed = self.committed()
         return all(
             r.offset < committed.get(TopicPartition(self.topics[r.kind], r.partition), 0) for r in self.sent
         )
 
-    def wait_exact(self, *workers, seconds=180):
+    def wait_exact(self, *workers, actions=(), seconds=180):
         """Wait until all that was sent is taken in, and every replica's figures equal the recount."""
-        recount = Recount(self.sent)
+        recount = Recount([*self.sent, *actions])
         workers[0].wait_for(self.all_taken_in, seconds)
         wait_until(lambda: assert_exact(workers, recount), seconds, pause=0.5)
         return recount

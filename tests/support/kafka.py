@@ -19,27 +19,33 @@ from tests.support.tools import CACHE, Process, free_port, lacking, listening, r
 VERSION = "4.4.0"
 
 
-def java_command():
-    """Java with Kafka on its class path. Maven fetches the jars the first time."""
-    java = require("java")
-    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
-    if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < 25:
-        lacking("Java 25 or later")
-    jars = CACHE / f"kafka-{VERSION}"
+def fetched_jars(name, pom, versions):
+    """The folder of the jars that a pom names. Maven fetches them the first time."""
+    jars = CACHE / name
     if not jars.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as staging:
             fetched = Path(staging, "jars")
-            maven = [require("mvn"), "-B", "-q", "-f", Path(__file__).with_name("kafka-pom.xml")]
-            goal = [
-                "dependency:copy-dependencies",
-                f"-Dkafka.version={VERSION}",
-                f"-DoutputDirectory={fetched}",
+            maven = [require("mvn"), "-B", "-q", "-f", pom, "dependency:copy-dependencies"]
+            properties = [
+                f"-D{key}={value}" for key, value in (versions | {"outputDirectory": fetched}).items()
             ]
-            done = subprocess.run([*maven, *goal], capture_output=True, text=True)
+            done = subprocess.run([*maven, *properties], capture_output=True, text=True)
             if done.returncode:
-                lacking(f"Kafka's jars, which Maven could not fetch: {done.stdout[:300]}")
+                lacking(f"the jars of {name}, which Maven could not fetch: {done.stdout[:300]}")
             fetched.rename(jars)
+    return jars
+
+
+def java_command():
+    """Java with Kafka on its class path."""
+    java = require("java")
+    banner = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+    if not (version := re.search(r'version "(\d+)', banner)) or int(version[1]) < 25:
+        lacking("Java 25 or later")
+    jars = fetched_jars(
+        f"kafka-{VERSION}", Path(__file__).with_name("kafka-pom.xml"), {"kafka.version": VERSION}
+    )
     policy = Path(__file__).with_name("RefusingPolicy.java")
     classes = CACHE / f"classes-{zlib.crc32(policy.read_bytes())}"
     if not (classes / "RefusingPolicy.class").exists():

@@ -17,7 +17,8 @@ def models_exported(worker):
 def assert_published(deployment, recount):
     """The scorecards topic is for other systems, which keep the last record of each key."""
     records = deployment.kafka.consume(deployment.internal("scorecards-changelog"))
-    published = {record.key.decode(): json.loads(record.value)["windows"] for record in records}
+    latest = {record.key.decode(): record.value for record in records}
+    published = {model: json.loads(card)["windows"] for model, card in latest.items() if card}
     for window in WINDOWS:
         cards = recount.report(window)["models"]
         expected = {
@@ -61,6 +62,31 @@ def test_a_prediction_finds_its_result_after_30_days_and_a_restart(deployment, s
     assert worker.report()["overall"]["confusion"] == {"draw": {"home": 0, "draw": 1, "away": 0}}
     assert {json.loads(line)["level"].lower() for line in worker.log.splitlines()} <= {"info"}, worker.log
     assert len(worker.log.splitlines()) <= 10, f"two healthy starts should be quiet:\n{worker.log}"
+
+
+def test_a_retraction_reaches_the_scorecards_and_outlasts_a_rereading(deployment, start_worker):
+    def predict(model):
+        event = json.dumps({"match_id": 1, "model": model, "label": "X"}).encode()
+        return Record("prediction", event, START)
+
+    def published():
+        records = deployment.kafka.consume(deployment.internal("scorecards-changelog"))
+        return {key for key, card in {record.key: record.value for record in records}.items() if card}
+
+    deployment.send([predict("kept"), predict("test")])
+    worker = start_worker(env=deployment.env)
+    wait_until(lambda: published() == {b"kept", b"test"}, pause=0.5)
+
+    assert worker.post("/v1/retractions", {"model": "test"}).json()["events"] == 1
+
+    wait_until(lambda: published() == {b"kept"}, pause=0.5)
+    worker.stop()
+    deployment.rewind()
+    worker.start().wait_ready().wait_for(deployment.all_taken_in)
+    assert worker.post("/v1/retractions?dry_run=true", {"match_id": 1}).json()["events"] == 1
+
+    deployment.send([predict("test")])  # Its record time is long past, but its offset is new.
+    worker.wait_for(lambda: worker.report()["models"].keys() == {"kept", "test"})
 
 
 def test_replicas_share_the_work_and_take_over_from_each_other(deployment, start_worker):

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from scorer.scoring.events.fields import LABELS, OUTCOMES
-from scorer.scoring.scorecards import Figures, Scorecards
+from scorer.scoring.scorecards import Ratios, Scorecards
 from scorer.streams.batches import shard_of
 from scorer.streams.engine import Engine
 from scorer.streams.kafka.broker import Broker, Message
@@ -18,7 +18,7 @@ _MODELS_PER_SECOND = 100
 
 
 def encode_scorecards(scorecards: Scorecards, models: slice) -> dict[bytes, bytes]:
-    windows = {window: Figures(tallies[models]) for window, tallies in scorecards.tallies.items()}
+    windows = {window: Ratios(tallies[models]) for window, tallies in scorecards.tallies.items()}
     return {
         name.encode(): orjson.dumps(
             {
@@ -31,7 +31,7 @@ def encode_scorecards(scorecards: Scorecards, models: slice) -> dict[bytes, byte
     }
 
 
-def _window(figures: Figures, model: int) -> dict[str, object]:
+def _window(figures: Ratios, model: int) -> dict[str, object]:
     confusion = figures.confusion[model].astype(np.int64).tolist()
     bins = {name: values[model] for name, values in figures.bins.items()}
     return {
@@ -63,8 +63,9 @@ async def publish(broker: Broker, engine: Engine, table: MutableMapping[bytes, b
         scorecards = engine.scorecards
         if scorecards is None or engine.backlogged:
             continue
-        if scorecards is not seen or not table:
+        if scorecards is not seen or not all(table.values()):
             seen, unchecked = scorecards, len(scorecards.names)
+            await _withdraw(broker, table, scorecards, engine.serving or frozenset())
         if unchecked <= 0:
             continue
         cursor = cursor if cursor < len(scorecards.names) else 0
@@ -80,3 +81,17 @@ async def publish(broker: Broker, engine: Engine, table: MutableMapping[bytes, b
             ]
         )
         table.update(changed)
+
+
+async def _withdraw(
+    broker: Broker, table: MutableMapping[bytes, bytes | None], scorecards: Scorecards, own: frozenset[int]
+) -> None:
+    """Write a tombstone for each of our models that has nothing left, and forget those of other replicas."""
+    settings = broker.settings
+    absent = table.keys() - {name.encode() for name in scorecards.names}
+    shards = {key: shard_of(key.decode(), settings.shards) for key in absent}
+    await broker.send(
+        Message(settings.scorecards, None, key, shard) for key, shard in shards.items() if shard in own
+    )
+    for key in absent:
+        table.pop(key, None)

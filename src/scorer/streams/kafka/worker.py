@@ -32,8 +32,6 @@ class KafkaWorker:
     mode = "kafka"
 
     def __init__(self, settings: KafkaSettings, engine: Engine, decoder: Decoder) -> None:
-        if isinstance(decoder, dict):
-            decoder = Decoder({name: (path,) for name, path in decoder.items()})
         self._settings, self._engine, self.decoder = settings, engine, decoder
         self._folder = tempfile.TemporaryDirectory(prefix="scorer-")  # Faust wants one, and leaves it empty.
         self._broker = Broker(settings, engine.vitals)
@@ -128,5 +126,5 @@ class KafkaWorker:
 
     async def _on_recovered(self) -> None:
         # Only cards that this process has computed count, so all are written again.
-        self._scorecards.clear()
+        self._scorecards.update(dict.fromkeys(self._scorecards, b""))
         self._repair.after_recovery(journal_partitions(self._settings, self._app.assignor.assigned_actives()))
