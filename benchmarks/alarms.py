@@ -143,7 +143,7 @@ def false_alarms_on_models() -> tuple[Table, list[Target]]:
 def warnings_after(model: Priced) -> list[int]:
     """How many fixtures had been forecast at each of the product's early warnings."""
     whole = model.rows(0, len(model.days) - len(model.days) % gaps.BLOCK_ROWS)
-    blocks = gaps.blocks(whole.forecasts.T, whole.market.T, whole.days)
+    blocks = gaps.blocks(whole.forecasts.T, whole.market.T, whole.days[:: gaps.BLOCK_ROWS])
     return [count * gaps.BLOCK_ROWS for count in early_warning.follow(blocks, blocks[:0]).raised]
 
 

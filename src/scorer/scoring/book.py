@@ -10,7 +10,7 @@ from scorer.scoring.alarms import fixture_sums
 from scorer.scoring.alarms.activity import Activity
 from scorer.scoring.alarms.drift_watch import DriftWatch
 from scorer.scoring.alarms.floor_watch import FloorWatch
-from scorer.scoring.alarms.gaps import RunningGaps
+from scorer.scoring.alarms.gaps import PricedByModel, RunningGaps
 from scorer.scoring.arrays import Array
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.measures import frames
@@ -38,12 +38,14 @@ class Book:
         self._backlog = Backlog(settlement)
         models, competitions = ByModel(settlement), ByCompetition(settlement)
         self._scored = Timeline(settlement, _match_time_if_scored, models, competitions)
-        self._latest = Timeline(settlement, _recency_if_watched, models, competitions)
+        self._latest = Timeline(
+            settlement, _recency_if_watched, models, competitions, PricedByModel(settlement)
+        )
         self._totals = RunningTotals(self._scored.lanes[0])
         self._activity = Activity(settlement)
         self._floor = FloorWatch(self._latest, competitions, self.rules)
         self._drift = DriftWatch(self._scored, competitions)
-        self._gaps = RunningGaps(settlement)
+        self._gaps = RunningGaps(self._latest.lanes[2])
         self._pool_sums: fixture_sums.RunningSums | None = None
         self._followed = -1
         self._live: Scorecards | None = None
@@ -171,15 +173,9 @@ class Book:
 
     def _follow(self) -> None:
         if self._followed != self.generation:
-            # What runs along a timeline comes after it.
-            for follower in (
-                self._scored,
-                self._totals,
-                self._drift,
-                self._latest,
-                self._floor,
-                self._activity,
-            ):
+            for timeline in (self._scored, self._latest):
+                timeline.catch_up()
+            for follower in (self._totals, self._drift, self._floor, self._gaps, self._activity):
                 follower.catch_up()
             self._followed, self._live = self.generation, None
 

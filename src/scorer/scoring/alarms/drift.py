@@ -41,12 +41,14 @@ def payoffs(forecast: Array, outcome: Array) -> Array:
         tilted += 1
         tilted /= price
 
-    log_base = np.log(np.maximum(forecast, _SMALLEST_BASE))
+    base = np.maximum(forecast, _SMALLEST_BASE)
+    log_base = np.log(base, out=base)
     log_bets = [*(power * log_base for power in _POWERS), _SWAP_POWER * (log_base[::-1] - log_base)]
+    at_outcome = outcome.astype(np.intp) * len(outcome) + np.arange(len(outcome))
     for shaped, log_bet in zip(paid[3 * len(_TILTS) :], log_bets, strict=True):
         bet = np.exp(log_bet, out=log_bet)
-        price = (bet * forecast).sum(axis=0) + TOLERANCE * (bet.max(axis=0) - bet.min(axis=0))
-        np.divide((bet * happened).sum(axis=0), price, out=shaped)
+        price = np.einsum("on,on->n", bet, forecast) + TOLERANCE * (bet.max(axis=0) - bet.min(axis=0))
+        np.divide(bet.take(at_outcome), price, out=shaped)
     return paid
 
 

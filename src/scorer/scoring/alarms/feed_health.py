@@ -54,9 +54,7 @@ class FeedHealth:
     def __init__(self) -> None:
         self._seen: tuple[Settlement, int] | None = None
 
-    def read(self, settlement: Settlement, active: Array, now_ms: int = 0) -> list[Reading]:
-        if not isinstance(settlement, Settlement):
-            settlement, active, now_ms = settlement.settlement, settlement.active(), active
+    def read(self, settlement: Settlement, active: Array, now_ms: int) -> list[Reading]:
         if self._seen != (settlement, settlement.generation):
             self._seen = settlement, settlement.generation
             recent, last_settled = _recent_matches(settlement)

@@ -10,7 +10,7 @@ import polars as pl
 
 from scorer.scoring.alarms import drift, floor, misses
 from scorer.scoring.alarms.running_drift import staked
-from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, batches, distinct, run_starts
+from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, batches, run_starts
 from scorer.scoring.events.fields import DAY_MS, SCORED
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.tally import FORECAST_KINDS
@@ -177,7 +177,9 @@ class RunningSums:
 
     def catch_up(self, active: Array) -> pl.DataFrame:
         settlement = self._settlement
-        changed = np.union1d(settlement.changed_since(self._generation), self._matches_of_flipped(active))
+        is_changed = settlement.matches["changed"] > self._generation
+        is_changed[self._matches_of_flipped(active)] = True
+        changed = np.flatnonzero(is_changed)
         self._generation, self._active = settlement.generation, active
         if not len(changed):
             return self._frame
@@ -204,4 +206,5 @@ class RunningSums:
         if not flipped.any():
             return np.empty(0, np.intp)
         predictions = self._settlement.predictions
-        return distinct(predictions["match_id"][flipped[predictions["model"]]], self._settlement.matches.size)
+        matches: Array = predictions["match_id"][flipped[predictions["model"]]]
+        return matches

@@ -17,10 +17,11 @@ _NOT_AMONG_THEM = np.iinfo(np.int64).min
 
 
 class FloorWatch:
-    """It follows a timeline of the watched predictions by recency, with lanes by model and by competition."""
+    """It follows a timeline of the watched predictions by recency, with lanes first by model and by competition."""
 
     def __init__(self, latest: Timeline, competitions: ByCompetition, rules: Rules) -> None:
-        self._latest, (self._whole, self._split) = latest, latest.lanes
+        self._latest = latest
+        self._whole, self._split = latest.lanes[:2]
         self._competitions, self._rules = competitions, rules
         # The sums of the latest and the very latest rows, for competitions with enough rows to judge.
         self._sums: dict[int, Array] = {}
@@ -54,7 +55,7 @@ class FloorWatch:
 
     def of_window(self, timeline: Timeline, models: Array, starts: Array) -> tuple[floor.Verdict, Array]:
         """Judge each model's rows on a timeline from its start on. Also return its sums."""
-        whole, split = timeline.lanes
+        whole, split = timeline.lanes[:2]
         add = partial(_add_up_watched, draw_rates=whole.settlement.usual_draw_rates())
         sums = whole.add_up(models, starts, whole.lengths[models], add)
 
@@ -104,6 +105,5 @@ def _latest_sums(lanes: Lanes, groups: Array, draw_rates: Array | None) -> tuple
 
 
 def _add_up_watched(rows: Rows, group: Array, groups: int, draw_rates: Array) -> Array:
-    return floor.add_up(
-        Rows(rows.settlement, rows.index[rows.watched]), group[rows.watched], groups, draw_rates
-    )
+    watched = rows.watched
+    return floor.add_up(Rows(rows.settlement, rows.index[watched]), group[watched], groups, draw_rates)

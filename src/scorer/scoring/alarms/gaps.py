@@ -4,11 +4,10 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring.arrays import CACHE_ROWS, Array, Lists, batches
-from scorer.scoring.events.fields import AWAY, DAY_MS, DRAW, HOME
-from scorer.scoring.measures.groupings import ByModel
+from scorer.scoring.events.fields import AWAY, DAY_MS, DRAW, HOME, ODDS, PROBABILITIES
+from scorer.scoring.measures.groupings import NO_GROUP, ByModel
 from scorer.scoring.measures.rows import Rows
-from scorer.scoring.measures.timeline import OFF, Timeline
-from scorer.scoring.settlement.settle import Settlement
+from scorer.scoring.measures.timeline import Lanes
 from scorer.scoring.settlement.store import NO_TIME
 
 BLOCK_ROWS = 10
@@ -21,7 +20,7 @@ MEANS, SQUARES, SWAPPED_DISTANCE, DAY = slice(0, 4), slice(4, 8), 8, 9
 WIDTH = 10
 
 
-def blocks(forecast: Array, market: Array, day: Array) -> Array:
+def blocks(forecast: Array, market: Array, first_days: Array) -> Array:
     """Sum whole blocks of rows, of the shape (3, n). Single precision halves what replicas send each other."""
     apart = forecast - market
     side = (apart[HOME] - apart[AWAY]) / 2
@@ -31,52 +30,60 @@ def blocks(forecast: Array, market: Array, day: Array) -> Array:
     gaps = np.stack([apart[DRAW], side, favourite, distance])
     terms = np.concatenate([gaps, np.square(gaps), swapped[None]])
     means = np.einsum("tbr->bt", terms.reshape(len(terms), -1, BLOCK_ROWS)) / BLOCK_ROWS
-    return np.column_stack([means, day[::BLOCK_ROWS]]).astype(np.float32)
+    return np.column_stack([means, first_days]).astype(np.float32)
+
+
+class PricedByModel(ByModel):
+    """Leaves out the rows that lack probabilities or a market."""
+
+    def of(self, rows: Rows) -> Array:
+        priced = ~(np.isnan(rows.sent(ODDS[0])) & np.isnan(rows.of_match(ODDS[0])))
+        return np.where(priced & ~np.isnan(rows.sent(PROBABILITIES[0])), super().of(rows), NO_GROUP)
 
 
 class RunningGaps:
-    def __init__(self, settlement: Settlement) -> None:
-        self._settlement = settlement
-        self._timeline = Timeline(settlement, _recency_if_priced, ByModel(settlement))
+    """It follows lanes of the watched predictions by recency, PricedByModel. Blocks are made when asked for."""
+
+    def __init__(self, lanes: Lanes) -> None:
+        self._lanes = lanes
         self._blocks = Lists((np.float32, WIDTH))
+
+    def catch_up(self) -> None:
+        """Call this each time the lanes have caught up. It drops the blocks that no longer hold."""
+        self._blocks.resize(len(self._lanes.lengths))
+        changed, starts = self._lanes.change
+        kept = np.minimum(starts // BLOCK_ROWS, self._blocks.lengths[changed])
+        self._blocks.replace_tails(changed, kept, np.zeros_like(kept), np.empty((0, WIDTH)))
 
     def share(self, models: Array, active: Array) -> dict[str, pl.DataFrame]:
         """Return what the early warning needs of these models: a row for each that has blocks, and the blocks."""
-        self._catch_up()
-        settlement, counts = self._settlement, self._blocks.lengths
+        self._fill(models)
+        settlement, counts = self._lanes.settlement, self._blocks.lengths
         models = models[counts[models] > 0]
         names = settlement.models.decode(models)
         watched = {
             "model": names,
             "blocks": counts[models],
-            "first": self._timeline.lanes[0].times_at(models, np.zeros_like(models)),
+            "first": self._lanes.times_at(models, np.zeros_like(models)),
             "was_reset": names.is_in(list(settlement.resets)),
             "active": active[models],
         }
         every = pl.Series("block", self._blocks.get(models), pl.Array(pl.Float32, WIDTH))
         return {"watched": pl.DataFrame(watched), "gaps": every.to_frame()}
 
-    def _catch_up(self) -> None:
-        self._timeline.catch_up()
-        (lanes,) = self._timeline.lanes
-        self._blocks.resize(len(lanes.lengths))
-        changed, starts = lanes.change
-        kept, whole = starts // BLOCK_ROWS, lanes.lengths[changed] // BLOCK_ROWS
+    def _fill(self, models: Array) -> None:
+        models = models[self._blocks.lengths[models] < self._lanes.lengths[models] // BLOCK_ROWS]
+        kept, whole = self._blocks.lengths[models], self._lanes.lengths[models] // BLOCK_ROWS
+        step = CACHE_ROWS // BLOCK_ROWS * BLOCK_ROWS
         for batch in batches((whole - kept) * BLOCK_ROWS):
-            index = lanes.rows(changed[batch], kept[batch] * BLOCK_ROWS, whole[batch] * BLOCK_ROWS)
-            step = CACHE_ROWS // BLOCK_ROWS * BLOCK_ROWS
+            index = self._lanes.rows(models[batch], kept[batch] * BLOCK_ROWS, whole[batch] * BLOCK_ROWS)
             fresh = [self._blocks_of(some) for some in np.split(index, range(step, len(index), step))]
             self._blocks.replace_tails(
-                changed[batch], kept[batch], (whole - kept)[batch], np.concatenate(fresh)
+                models[batch], kept[batch], (whole - kept)[batch], np.concatenate(fresh)
             )
 
     def _blocks_of(self, index: Array) -> Array:
-        rows = Rows(self._settlement, index)
+        rows, firsts = (Rows(self._lanes.settlement, some) for some in (index, index[::BLOCK_ROWS]))
         return blocks(
-            rows.forecast, rows.market, np.where(rows.made_at == NO_TIME, np.nan, rows.made_at // DAY_MS)
+            rows.forecast, rows.market, np.where(firsts.made_at == NO_TIME, np.nan, firsts.made_at // DAY_MS)
         )
-
-
-def _recency_if_priced(rows: Rows) -> Array:
-    priced = rows.current & rows.watched & rows.has_probabilities & ~np.isnan(rows.market[0])
-    return np.where(priced, rows.recency, OFF)

@@ -112,18 +112,36 @@ def _stakes(replay: Replay, resumed: Array) -> tuple[Array, Array, Array]:
 
     Each group's first is the day that was open at its checkpoint.
     """
-    found = [(replay.firsts, resumed["day"], resumed["log_payoff"])]
+    most = replay.rows + len(resumed)  # What is never written takes no memory.
+    stretches, days, log_payoffs = (
+        np.empty(most, np.intp),
+        np.empty(most, np.int64),
+        np.empty((most, drift.BETS)),
+    )
+    stakes = np.zeros(len(resumed), np.intp)
+    done = 0
     for batch, rows, stretch in replay.slices():
         if not (chosen := staked(rows)).all():
             rows, stretch = Rows(rows.settlement, rows.index[chosen]), stretch[chosen]
         day = rows.of_match("time") // DAY_MS
         starts = run_starts(stretch, day)
-        log_payoff = drift.log_payoffs(drift.payoffs(rows.forecast, rows.outcome), starts)
-        found.append((stretch.take(starts) + batch.start, day.take(starts), log_payoff))
-    stretch, day, log_payoff = map(np.concatenate, zip(*found, strict=True))
-    del found
-    order = stretch.argsort(kind="stable")
-    return stretch.take(order), day.take(order), log_payoff.take(order, axis=0)
+        stretch = stretch.take(starts) + batch.start
+        owner = replay.lasts.searchsorted(stretch)
+        at = (
+            np.arange(done, done + len(starts)) + owner + 1
+        )  # After the first of its group, and of all before.
+        stretches[at], days[at] = stretch, day.take(starts)
+        log_payoffs[at] = drift.log_payoffs(drift.payoffs(rows.forecast, rows.outcome), starts)
+        stakes += np.bincount(owner, minlength=len(resumed))
+        done += len(starts)
+    firsts = (stakes + 1).cumsum() - (stakes + 1)
+    stretches[firsts], days[firsts], log_payoffs[firsts] = (
+        replay.firsts,
+        resumed["day"],
+        resumed["log_payoff"],
+    )
+    end = done + len(resumed)
+    return stretches[:end], days[:end], log_payoffs[:end]
 
 
 def _add_up_misses(rows: Rows, span: Array, spans: int) -> Array:

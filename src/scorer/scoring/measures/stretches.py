@@ -28,6 +28,7 @@ class Replay:
         self.firsts = self.lasts - whole
         self.is_whole = positions_within(self.counts) < np.repeat(whole, self.counts)
         self._sizes = np.where(self.is_whole, CHECKPOINT_ROWS, np.repeat(rest, self.counts))
+        self.rows = int(self._sizes.sum())
 
     def slices(self) -> Iterator[tuple[slice, Rows, Array]]:
         """Yield some stretches, their rows, and each row's stretch among them."""

@@ -10,7 +10,6 @@ from scorer.scoring.measures.scores import BINS, SCORES
 
 # A label's log loss is about 13 where a probability's is about 1, so the two kinds are tallied apart.
 FORECAST_KINDS = ("label", "probability")
-KINDS = FORECAST_KINDS
 SUMS = (*SCORES, "floored", "market_n", "market_log_loss", "gap", "gap_squared")
 _LABEL_MASKS = 8
 

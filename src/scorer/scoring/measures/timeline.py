@@ -29,6 +29,7 @@ class Lanes:
         self.settlement, self.grouping, self._times = settlement, grouping, times
         self._rows = Lists(np.int32)
         self._members = Columns({"group": (np.int32, NO_GROUP)})
+        self._earliest = np.full(1, OFF)
         self.change = Change(np.empty(0, np.intp), np.empty(0, np.int64))  # By the last catching up.
 
     @property
@@ -83,33 +84,28 @@ class Lanes:
         self._rows.resize(len(self.grouping))
         self._members.resize(len(self.settlement.predictions))
 
-    def locate(self, moved: Array, times: Array, groups: Array) -> None:
-        """Note where the lanes will change. The rows must still have their old times."""
-        earliest = np.full(len(self.grouping) + 1, OFF)  # NO_GROUP indexes the spare one at the end.
-        np.minimum.at(earliest, self.groups_of(moved), self._times.take("time", moved))
-        np.minimum.at(earliest, groups, times)
-        changed = np.flatnonzero(earliest[:-1] != OFF)
-        self.change = Change(changed, self.find(changed, earliest[changed]))
+    def locate(self, moved: Array, times: Array, groups: Array) -> Array:
+        """Note where rows that still have their old times will change the lanes. Return the rows from there on."""
+        self._earliest = np.full(len(self.grouping) + 1, OFF)  # NO_GROUP indexes the spare one at the end.
+        np.minimum.at(self._earliest, self.groups_of(moved), self._times.take("time", moved))
+        np.minimum.at(self._earliest, groups, times)
+        self._earliest[NO_GROUP] = OFF
+        changed = np.flatnonzero(self._earliest != OFF)
+        self.change = Change(changed, self.find(changed, self._earliest[changed]))
+        if len(changed):
+            self._members["group"][moved] = groups
+        return self._rows.get(*self.change)
 
-    def reorder(self, moved: Array, groups: Array) -> None:
-        """Sort again what follows each change, now that the rows have their new times."""
-        changed, starts = self.change
-        if not len(changed):
-            return
-        is_moved = np.zeros(self._members.size, bool)
-        is_moved[moved] = True
-        self._members["group"][moved] = groups
-        joining = np.bincount(groups + 1, minlength=len(self.grouping) + 1)[changed + 1]
-        for batch in batches(self.lengths[changed] - starts + joining):
-            some = changed[batch]
-            tails = self.rows(some, starts[batch])
-            joiners = moved[(groups >= some[0]) & (groups <= some[-1])]
-            tails = np.concatenate([tails[~is_moved.take(tails)], joiners])
-            group = self.groups_of(tails)
-            match_rank = self.settlement.match_ids.ranks(self.settlement.predictions.take("match_id", tails))
-            tails = tails.take(order_by(group, self._times.take("time", tails), match_rank))
-            counts = np.bincount(group, minlength=some[-1] + 1)[some]
-            self._rows.replace_tails(some, starts[batch], counts, tails)
+    def rewrite(self, ordered: Array, times: Array) -> None:
+        """Replace what follows each change, from rows in order that include all of it."""
+        group = self.groups_of(ordered)
+        positions = np.flatnonzero(times >= self._earliest.take(group))
+        group = group.take(positions)
+        counts = np.bincount(group, minlength=len(self.grouping)).take(self.change.groups)
+        positions |= group.astype(np.int64) << 32
+        positions.sort()
+        positions &= 0xFFFF_FFFF
+        self._rows.replace_tails(*self.change, counts, ordered.take(positions))
 
 
 class Timeline:
@@ -137,13 +133,24 @@ class Timeline:
         moved, times, *groups = map(np.concatenate, zip(*found, strict=True))
         del found
         self._generation = settlement.generation
-        for lanes, new_groups in zip(self.lanes, groups, strict=True):
+        affected = np.zeros(self._times.size, bool)
+        affected[moved] = True
+        for lanes in self.lanes:
             lanes.make_room()
-            lanes.locate(moved, times, new_groups)
+            affected[lanes.locate(moved, times, groups.pop(0))] = True
         if len(moved):
             self._times["time"][moved] = times
-        for lanes, new_groups in zip(self.lanes, groups, strict=True):
-            lanes.reorder(moved, new_groups)
+            del moved, times
+            self._sort(np.flatnonzero(affected).astype(np.int32))
+
+    def _sort(self, index: Array) -> None:
+        index = index[self.times_of(index) != OFF]
+        settlement, times = self._settlement, self.times_of(index)
+        order = order_by(times, settlement.match_ids.ranks(settlement.predictions.take("match_id", index)))
+        index, times = index.take(order), times.take(order)
+        del order
+        for lanes in self.lanes:
+            lanes.rewrite(index, times)
 
     def _moves(self, rows: Rows) -> list[Array]:
         """Return the rows that moved or were rescored, their new times, and their new groups in each grouping."""
