@@ -9,7 +9,9 @@ from tests.support.verdicts import DAY, OUTCOMES
 
 FLOOR_STATES = ("too_few", "ok", "below", "breached")
 DRAW = frozenset([1])
-NO_DRIFT = dict.fromkeys(("cause", "onset", "fired", "size", "n", "forecast", "observed", "market_missed"))
+NO_DRIFT = dict.fromkeys(
+    ("cause", "onset", "fired", "until", "size", "n", "forecast", "observed", "market_missed")
+)
 
 
 class Alarms:
@@ -167,7 +169,7 @@ def detect(scored, most_measured):
         rows = [row for row in scored if each["onset"] <= row.time // DAY <= each["until"]]
         rows = list(filter(is_staked, rows[-most_measured:] if most_measured else rows))
         each["figures"] = measured(rows, CAUSES[richest if each is spell else each["bet"]])
-        each["figures"] |= {name: day_text(each[name]) for name in ("onset", "fired")}
+        each["figures"] |= {name: day_text(each[name]) for name in ("onset", "fired", "until")}
     return evidence, spells
 
 
@@ -220,8 +222,7 @@ def past_episodes(strongest_first):
             continue
         if not any(other["firing"] for other in together):
             names = sorted({other["competition"] for other in together} - {None})
-            ends = {name: day_text(spell[name]) for name in ("until", "cleared")}
-            told.append(spell["figures"] | ends | {"competitions": names})
+            told.append(spell["figures"] | {"cleared": day_text(spell["cleared"]), "competitions": names})
     return sorted(told, key=lambda episode: (episode["onset"], episode["competitions"]))[-20:]
 
 

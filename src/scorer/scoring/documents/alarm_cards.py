@@ -80,6 +80,7 @@ def _figures(episode: Episode) -> DriftFigures:
         "cause": drift.CAUSES[episode.bet],
         "onset": day_text(episode.onset),
         "fired": day_text(episode.fired),
+        "until": day_text(episode.until),
         "size": _rounded(miss.size, 9),
         "subject": misses.subject_of(episode.bet),
         "n": miss.n,
@@ -92,7 +93,6 @@ def _figures(episode: Episode) -> DriftFigures:
 def _past(episode: Episode) -> DriftEpisode:
     return {
         **_figures(episode),
-        "until": day_text(episode.until),
         "cleared": day_text(episode.cleared),
         "competitions": list(episode.competitions),
     }

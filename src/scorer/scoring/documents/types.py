@@ -69,11 +69,12 @@ class DrawFloor(FloorVerdict):
 
 
 class DriftFigures(TypedDict):
-    """`forecast` and `observed` are shares of `n` rows since the onset, and `size` is their distance in points."""
+    """`forecast` and `observed` are shares of `n` rows that end with `until`. `size` is their distance in points."""
 
     cause: str
     onset: str | None  # None if its matches have no dates.
     fired: str | None
+    until: str | None  # The last day on which the evidence reached the alarm's level.
     size: float | None
     subject: Subject  # The favourite is the likelier side.
     n: int
@@ -85,7 +86,6 @@ class DriftFigures(TypedDict):
 class DriftEpisode(DriftFigures):
     """A drift that is over."""
 
-    until: str | None  # The last day on which the evidence reached the alarm's level.
     cleared: str | None  # None if the model left the competition while it was firing.
     competitions: list[str]
 
@@ -98,6 +98,7 @@ class Drift(TypedDict):
     cause: str | None
     onset: str | None
     fired: str | None
+    until: str | None
     size: float | None
     subject: Subject | None
     n: int | None

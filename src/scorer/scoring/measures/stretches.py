@@ -13,7 +13,7 @@ from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.timeline import Lanes
 
 CHECKPOINT_ROWS = 128
-_GROUP_WEIGHT = 16  # In rows: a group's state takes memory, however short its lane.
+_GROUP_WEIGHT = 64  # In rows: a group's state takes memory, however short its lane.
 
 
 class Replay:
