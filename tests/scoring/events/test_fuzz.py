@@ -5,8 +5,11 @@ import random
 
 import pytest
 
+from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.fields import ALIASES, FIELDS, KINDS, REASONS
+from scorer.scoring.events.paths import read_map
 from tests.support.books import check
+from tests.support.decoding import FORECAST, decode
 from tests.support.messy import Feed
 from tests.support.verdicts import verdict
 
@@ -95,3 +98,24 @@ def test_the_validator_rejects_what_the_recount_rejects(kind):
 
     assert len(rejected) > 50
     assert [r.value for r in records if (verdict(r) is None) != (r.offset in rejected)] == []
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("match_id", ["m", 17])
+def test_the_shortcut_for_alike_records_changes_no_verdict(kind, match_id):
+    own = {
+        "prediction": {"model": "m", **FORECAST},
+        "result": {"home_goals": 1, "away_goals": 0, "status": "FT"},
+    }
+    usual = {"match_id": match_id, "kickoff": 1690848000, "home_team": None, "note": 1, **own[kind]}
+    start = json.dumps(usual).removesuffix("}")
+    odd = [f'{start},"{name}":{value}}}' for name in (*usual, "probs", "op") for value in AWKWARD]
+    records = [value.encode() for each in odd for value in (*[start + "}"] * 15, each)]
+    # Any map keeps a worker off the shortcut.
+    the_long_way = Decoder(read_map(["competition=competition"]))
+
+    quick, slow = (decode(kind, *records, decoder=decoder) for decoder in (Decoder(), the_long_way))
+
+    assert quick.events == slow.events
+    assert quick.checked.rejects.drop("detail").equals(slow.checked.rejects.drop("detail"))
+    assert len(quick.rejects) > 100

@@ -105,9 +105,22 @@ class Decoder:
         self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame
     ) -> tuple[pl.DataFrame, Problems]:
         """Return a row of raw fields for each record, beside its place."""
+        uniform = None if self._maps[kind] else uniform_columns(fields.FIELDS[kind], records, _SPECIAL_KEYS)
+        if uniform is None:
+            return self._read_rows(kind, records, places)
+        columns, others = uniform
+        if not others:
+            return places.hstack(columns), {}
+        rest, problems = self._read_rows(kind, [records[index] for index in others], places[others])
+        both = pl.concat([pl.DataFrame(columns), rest], how="diagonal_relaxed").drop(places.columns)
+        indexes = np.append(np.delete(np.arange(len(records)), others), others)
+        in_order = both[np.argsort(indexes, stable=True).astype(np.uint32)]
+        return places.hstack(in_order), {others[index]: problem for index, problem in problems.items()}
+
+    def _read_rows(
+        self, kind: Kind, records: Sequence[bytes], places: pl.DataFrame
+    ) -> tuple[pl.DataFrame, Problems]:
         names, field_map, problems = fields.FIELDS[kind], self._maps[kind], Problems()
-        if not field_map and (columns := uniform_columns(names, records, _SPECIAL_KEYS)):
-            return places.hstack(columns), problems
         rows, keys = parse_with_keys(records, problems, self._readers)
         if kind == "result":
             if field_map.keys().isdisjoint(_SETTLING_KEYS):

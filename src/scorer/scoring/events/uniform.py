@@ -1,12 +1,12 @@
-"""A shortcut to the columns of records that are all flat, and all have the keys and types of the first.
+"""A shortcut to the columns of the flat records that have the keys and types of the first.
 
-It only ever gives what `records` and `columns` would, and leaves to them any batch with a record that differs.
+It only ever gives what `records` and `columns` would, and leaves to them every record that differs.
 """
 
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import orjson
@@ -16,25 +16,36 @@ from scorer.scoring.events import fields, forecasts
 
 _DTYPES: dict[type, pl.DataType] = {str: pl.String(), float: pl.Float64(), int: pl.Int64()}
 _MOST_KEYS = 100
+_MOST_OTHERS = 0.1  # Past this share, the shortcut costs more than it saves.
+_Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 def uniform_columns(
     names: Sequence[str], values: Sequence[bytes], special_keys: Collection[str]
-) -> list[pl.Series] | None:
-    """Return a column for each of the named fields that the records have, unless one has a special key."""
+) -> tuple[list[pl.Series], list[int]] | None:
+    """Return a column for each of the named fields, and the indexes of the records that these leave out."""
     try:
         types = _types(orjson.loads(values[0]), names, special_keys)
-        if not types or max(map(len, values)) > fields.MAX_RECORD_BYTES:
-            return None
-        records = list(map(_parser(tuple(types.items())), values))
-        columns = [
-            pl.Series(key, list(map(attrgetter(f"key{index}"), records)), _DTYPES[own])
-            for index, (key, own) in enumerate(types.items())
-            if key in names
-        ]
-    except ValueError, TypeError, OverflowError:
+    except orjson.JSONDecodeError:
         return None
-    return [column.cast(pl.String) if column.name in fields.NAMES else column for column in columns]
+    if not types or types.keys().isdisjoint(names) or max(map(len, values)) > fields.MAX_RECORD_BYTES:
+        return None
+    records: list[Any] = []
+    others: list[int] = []
+    unread = map(_parser(tuple(types.items())), values)
+    while len(records) + len(others) < len(values):
+        try:
+            records.extend(unread)  # Keeps what it has read when a record fails, and goes on from there.
+        except ValueError:
+            others.append(len(records) + len(others))
+            if len(others) > len(values) * _MOST_OTHERS:
+                return None
+    columns = [
+        pl.Series(key, list(map(attrgetter(f"key{index}"), records)), _DTYPES[own])
+        for index, (key, own) in enumerate(types.items())
+        if key in names
+    ]
+    return [column.cast(pl.String) if column.name in fields.NAMES else column for column in columns], others
 
 
 def _types(first: Any, names: Sequence[str], special_keys: Collection[str]) -> dict[str, type] | None:
@@ -43,7 +54,11 @@ def _types(first: Any, names: Sequence[str], special_keys: Collection[str]) -> d
         return None
     types: dict[str, type] = {}
     for key, value in first.items():
-        if key in special_keys or (key not in names and forecasts.may_hold(key, {type(value)})):
+        if (
+            not key.isidentifier()
+            or key in special_keys
+            or (key not in names and forecasts.may_hold(key, {type(value)}))
+        ):
             return None
         if isinstance(value, str):
             types[key] = str
@@ -59,7 +74,7 @@ def _types(first: Any, names: Sequence[str], special_keys: Collection[str]) -> d
 @lru_cache(maxsize=64)
 def _parser(types: tuple[tuple[str, Any], ...]) -> Callable[[bytes], Any]:
     members = [
-        (f"key{index}", own | None, msgspec.field(default=None, name=key))
+        (f"key{index}", (_Int64 if own is int else own) | None, msgspec.field(default=None, name=key))
         for index, (key, own) in enumerate(types)
     ]
     return msgspec.json.Decoder(
