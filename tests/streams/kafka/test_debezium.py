@@ -88,7 +88,7 @@ def test_a_worker_reads_debezium_at_its_defaults(topics, kafka, deployment, star
         "--predictions-topic", own["prediction"], "--results-topic", own["result"], env=deployment.env
     )
 
-    wait_until(lambda: worker.metrics().total("scorer_deletes_total") == 2)
+    wait_until(lambda: worker.metrics().total("scorer_ignored_deletes_total") == 2)
     wait_until(lambda: assert_right(worker.report()) is None)
 
 

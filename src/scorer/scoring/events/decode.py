@@ -7,15 +7,13 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring.events import fields, values
-from scorer.scoring.events.columns import read_fields as read_fields
+from scorer.scoring.events.columns import read_fields
 from scorer.scoring.events.feeds import openfootball
 from scorer.scoring.events.fields import KINDS, Kind
 from scorer.scoring.events.formats import confluent, debezium
 from scorer.scoring.events.formats.zeros import Zero
 from scorer.scoring.events.paths import FieldMap, Row
-from scorer.scoring.events.records import Problems as Problems
-from scorer.scoring.events.records import parse_records as parse_records
-from scorer.scoring.events.records import TELLING_KEYS, parse_with_keys
+from scorer.scoring.events.records import TELLING_KEYS, Problems, parse_with_keys
 from scorer.scoring.events.splitting import split_events
 from scorer.scoring.events.uniform import uniform_columns
 from scorer.scoring.events.validate import Checked, RejectedPart, judge

@@ -12,7 +12,6 @@ from scorer.scoring.events import fields, values
 from scorer.scoring.events.cells import Cells
 from scorer.scoring.events.fields import FINISHED, GOALS, LIVE, PROBABILITIES, RECEIPT, Kind
 from scorer.scoring.events.schema import PLACE, REJECTS, SCHEMAS, absent
-from scorer.scoring.events.values import usable_odds as usable_odds
 
 CLOCK_SKEW_MS = 2 * fields.DAY_MS
 _MAX_GOALS = 999
