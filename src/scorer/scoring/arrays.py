@@ -113,14 +113,14 @@ class Names:
         self.texts = pl.Series(list(self.ids), dtype=pl.String)
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.texts)
 
     def encode(self, texts: pl.Series) -> Array:
         distinct = texts.drop_nulls().unique(maintain_order=True)
         known, ids = len(self.ids), self.ids
         codes = np.array([ids.setdefault(text, len(ids)) for text in distinct.to_list()] + [0], np.int32)
         if len(ids) > known:
-            self.texts = pl.concat([self.texts, distinct.filter(codes[:-1] >= known)], rechunk=True)
+            self._keep(distinct.filter(codes[:-1] >= known))
         positions = texts.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
         encoded: Array = codes.take(positions.to_numpy())
         return encoded
@@ -138,6 +138,10 @@ class Names:
         ranks = np.empty(len(self), np.int32)
         ranks[used[self.decode(used).arg_sort().to_numpy()]] = np.arange(len(used))
         return ranks.take(ids)
+
+    def _keep(self, texts: pl.Series) -> None:
+        # A copy, or these few would keep alive the buffer of all the texts that they were taken from.
+        self.texts = pl.concat([self.texts, texts + ""], rechunk=True)
 
 
 def distinct(ids: Array, limit: int) -> Array:

@@ -13,6 +13,7 @@ from scorer.scoring.settlement import retractions
 from scorer.scoring.settlement.actions import Action, Alias, Reset, Retraction, Undo
 from scorer.scoring.settlement.aliases import surviving_ids
 from scorer.scoring.settlement.deliveries import Deliveries
+from scorer.scoring.settlement.match_ids import MatchIds
 from scorer.scoring.settlement.matches import decide_matches, no_matches, ranked_results
 from scorer.scoring.settlement.predictions import Referee
 from scorer.scoring.settlement.store import NO_CODE, NO_TIME, Store
@@ -27,7 +28,7 @@ class Settlement:
 
     def __init__(self) -> None:
         teams = Teams()
-        self.match_ids, self.models = Names(), Names()
+        self.match_ids, self.models = MatchIds(), Names()
         self.competitions, self.teams = Names(optional=True), teams.names
         names = {"match_id": self.match_ids, "model": self.models, "competition": self.competitions}
         names |= dict.fromkeys(TEAMS, self.teams)
