@@ -30,7 +30,8 @@ class MatchIds(Names):
         wanted = pl.Series(texts, dtype=pl.String)
         ids = self._look_up(self._hashes(wanted))
         found = ids[ids >= 0].astype(np.intp)
-        return found[(self.decode(found) == wanted.filter(ids >= 0)).to_numpy()]
+        same: Array = (self.decode(found) == wanted.filter(ids >= 0)).to_numpy()
+        return found[same]
 
     def _encode_by_hash(self, texts: pl.Series) -> Array:
         hashes = self._hashes(texts)
