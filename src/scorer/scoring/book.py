@@ -95,16 +95,15 @@ class Book:
     def pool_share(self, window: str, alone: bool) -> dict[str, pl.DataFrame]:
         """Return what this book adds to a Pool. It is `alone` if no other book adds anything."""
         settlement, active = self.settlement, self.active()
-        latest = np.empty(0, np.intp)
-        if window != "all":
-            sums = fixture_sums.add_up(settlement, self._window_rows(window), active, alone, with_drift=False)
-        else:
+        if window == "all":
             if self._pool_sums is None or self._pool_sums.alone != alone:
                 self._pool_sums = fixture_sums.RunningSums(settlement, alone)
             sums = self._pool_sums.catch_up(active)
-            latest = self._floor.rows_of_latest_fixtures(active) if alone else latest
+        else:
+            sums = fixture_sums.add_up(settlement, self._window_rows(window), active, alone, with_drift=False)
         if not alone:
             return {"fixtures": fixture_sums.shareable(settlement, sums)}
+        latest = self._floor.rows_of_latest_fixtures(active) if window == "all" else np.empty(0, np.intp)
         fixtures = fixture_sums.add_up(settlement, latest, active, alone=False, with_drift=False)
         return {"days": sums, "fixtures": fixture_sums.shareable(settlement, fixtures)}
 

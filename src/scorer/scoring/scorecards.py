@@ -103,6 +103,3 @@ class Ratios:
         n, hits, p, variance = (self._tallies[f"bin_{name}"] for name in ("n", "hits", "p", "variance"))
         errors = {"ece": np.abs(hits - p), "ece_noise": np.sqrt(2 / np.pi * np.maximum(variance, 0))}
         return {name: ratio(error.sum(axis=(1, 2)), n.sum(axis=(1, 2))) for name, error in errors.items()}
-
-
-Figures = Ratios

@@ -8,10 +8,11 @@ import pytest
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.documents import report
 from scorer.scoring.measures import stretches
-from tests.scoring.alarms.leagues import Seasons, draws_times, placed, record, reset, swapped
+from tests.scoring.alarms.leagues import START, Seasons, draws_times, placed, record, reset, swapped
 from tests.support.books import Scorer
 from tests.support.compare import assert_same
 from tests.support.recount import Recount
+from tests.support.verdicts import DAY
 
 REPLICAS = ({"m@1", "blind"}, {"m@2", "gone"}, {"m@3"}, set())
 
@@ -82,3 +83,23 @@ def test_replicas_and_one_book_equal_the_recount(seed, checkpoint_rows, monkeypa
     assert {name: each is not None for name, each in warned.items()} == {
         name: card["early_warning"]["firing"] for name, card in cards.items() if card["active"]
     }
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_a_model_that_is_wholly_retracted_leaves_as_if_it_had_never_come(alone):
+    seasons = Seasons(35)
+    results = list(seasons.results())
+    retraction = record("action", 50, action="retraction", id="r", at=START + 50 * DAY, model="m")
+    scorer = Scorer(placed(results, seasons.faulty("m", draws_times(0.02), range(20, 35))))
+    assert scorer.report("all", alone)["overall"]["draw_floor"]["latest"]["state"] == "breached"
+
+    scorer.add([retraction])
+
+    after, never = scorer.report("all", alone), Scorer(placed(results)).report("all", alone)
+    assert after | {"accounting": None} == never | {"accounting": None}
+    assert (scorer.book.refresh().names, report.live_warnings([report.live_part(scorer.book, alone)])) == (
+        [],
+        {},
+    )
+    for book in (scorer.book, Scorer().book):
+        assert report.card([report.card_part(book, "all", "m")]) is None

@@ -11,7 +11,7 @@ import polars as pl
 from scorer.scoring.alarms import drift, floor, misses
 from scorer.scoring.alarms.running_drift import staked
 from scorer.scoring.arrays import CACHE_ROWS, Array, Columns, batches, run_starts
-from scorer.scoring.events.fields import DAY_MS, SCORED
+from scorer.scoring.events.fields import DAY_MS
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.measures.tally import FORECAST_KINDS
 from scorer.scoring.settlement.settle import Settlement
@@ -28,18 +28,17 @@ FIXTURE = np.dtype(
     ]
 )
 # A gap to the market is kept for each kind of forecast, and last for both.
-MOMENTS = ("fixtures", "rows", "gap", "gap_squared", "gap_by_rows", "rows_squared")
+_MOMENTS = ("fixtures", "rows", "gap", "gap_squared", "gap_by_rows", "rows_squared")
 DAY = np.dtype(
     [
         *((name, float) for name in ("fixtures", "stated", "stated_squared", "staked")),
-        ("market", float, (len(FORECAST_KINDS) + 1, len(MOMENTS))),
+        ("market", float, (len(FORECAST_KINDS) + 1, len(_MOMENTS))),
         ("floor_fixtures", float, len(floor.TESTS)),
         ("log_payoff", float, drift.BETS),
         ("misses", float, misses.WIDTH),
     ]
 )
-# Unfinished matches have no day to be summed by, and get one of these for every few hundred of them.
-_FIRST_SPARE_DAY, _MATCHES_A_SPARE_DAY = 2**40, 256
+_FIRST_UNDATED_BUCKET, _MATCHES_A_BUCKET = 2**40, 256
 
 
 def sums_of(frame: pl.DataFrame, layout: np.dtype) -> Array:
@@ -51,13 +50,21 @@ def _column(sums: Array) -> pl.Series:
     return pl.Series("sums", sums.view(float).reshape(-1, width), pl.Array(pl.Float64, width))
 
 
-def _day_of(settlement: Settlement, matches: Array) -> Array:
-    finished = settlement.matches.take("state", matches) == SCORED
-    spare = _FIRST_SPARE_DAY + matches // _MATCHES_A_SPARE_DAY
-    return np.where(finished, settlement.matches.take("time", matches) // DAY_MS, spare)
+def _in_runs(frame: pl.DataFrame, *keys: str) -> tuple[pl.DataFrame, Array]:
+    """Sort by the keys, and find where each run of equal ones starts. Sums are wide, so they move only if they must."""
+    order = frame.select(pl.arg_sort_by(keys, maintain_order=True)).to_series()
+    frame = frame if order.is_sorted() else frame[order]
+    return frame, run_starts(*(frame[key].rle_id().to_numpy() for key in keys))
 
 
-def by_fixture(
+def _bucket_of(settlement: Settlement, matches: Array) -> Array:
+    """A change makes its bucket's sums again. That is its day or, with no kickoff, a few hundred neighbours."""
+    dated = settlement.matches.take("deadline", matches) != NO_TIME
+    undated_bucket = _FIRST_UNDATED_BUCKET + matches // _MATCHES_A_BUCKET
+    return np.where(dated, settlement.matches.take("time", matches) // DAY_MS, undated_bucket)
+
+
+def _by_fixture(
     settlement: Settlement, index: Array, active: Array, with_drift: bool
 ) -> Iterator[pl.DataFrame]:
     """Sum current rows by match and competition. No match is cut between two frames, and there is at least one."""
@@ -98,7 +105,8 @@ def _add_up(rows: Rows, active: Array, with_drift: bool) -> pl.DataFrame:
             "match": rows.match.take(starts),
             "competition": rows.competition.take(starts),
             "recency": np.maximum.reduceat(np.where(heeded, rows.recency, NO_TIME), starts),
-            "day": _day_of(rows.settlement, rows.match.take(starts)),
+            "day": rows.of_match("time").take(starts) // DAY_MS,
+            "bucket": _bucket_of(rows.settlement, rows.match.take(starts)),
             "sums": _column(sums),
         }
     )
@@ -110,13 +118,12 @@ def shareable(settlement: Settlement, fixtures: pl.DataFrame) -> pl.DataFrame:
     draw_rates = settlement.usual_draw_rates().take(fixtures["competition"].to_numpy())
     sums["floor"] = floor.with_draw_rates(sums["floor"], draw_rates)
     names = settlement.match_ids.decode(fixtures["match"].to_numpy())
-    return fixtures.select("recency", "day", match=names, sums=_column(sums))
+    return fixtures.select("recency", "day", bucket="day", match=names, sums=_column(sums))
 
 
 def merged(fixtures: pl.DataFrame) -> pl.DataFrame:
     """Leave one row for each match, in order of match."""
-    fixtures = fixtures.sort("match", maintain_order=True)
-    starts = run_starts(fixtures["match"].rle_id().to_numpy())
+    fixtures, starts = _in_runs(fixtures, "match")
     if len(starts) == fixtures.height:
         return fixtures
     recency = np.maximum.reduceat(fixtures["recency"].to_numpy(), starts)
@@ -125,10 +132,9 @@ def merged(fixtures: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_day(fixtures: pl.DataFrame) -> pl.DataFrame:
-    """Sum whole fixtures by day. A fixture's payoff is the mean of its models' payoffs."""
-    fixtures = fixtures.sort("day", maintain_order=True)
-    each, day = sums_of(fixtures, FIXTURE), fixtures["day"].to_numpy()
-    starts = run_starts(day)
+    """Sum whole fixtures by day and bucket. A fixture's payoff is the mean of its models' payoffs."""
+    fixtures, starts = _in_runs(fixtures, "day", "bucket")
+    each = sums_of(fixtures, FIXTURE)
     stated = each["scored"][:, FORECAST_KINDS.index("probability")]
     rows, gap = (np.column_stack([each[name], each[name].sum(axis=1)]) for name in ("priced", "gap"))
     terms = {
@@ -146,13 +152,12 @@ def by_day(fixtures: pl.DataFrame) -> pl.DataFrame:
     paid = np.ones((drift.BETS, len(each)))
     np.divide(each["payoff"].T, each["staked"], out=paid, where=each["staked"] > 0)
     sums["log_payoff"] = drift.log_payoffs(paid, starts)
-    return pl.DataFrame({"day": day.take(starts), "sums": _column(sums)})
+    return fixtures.select("day", "bucket")[starts].with_columns(_column(sums))
 
 
-def merged_days(days: pl.DataFrame) -> pl.DataFrame:
+def merged_days(days: pl.DataFrame, *also_by: str) -> pl.DataFrame:
     """Leave one row for each day, in order."""
-    days = days.sort("day", maintain_order=True)
-    starts = run_starts(days["day"].to_numpy())
+    days, starts = _in_runs(days, "day", *also_by)
     sums = np.add.reduceat(days["sums"].to_numpy(), starts).view(DAY)[:, 0]
     return days[starts].with_columns(_column(sums))
 
@@ -161,18 +166,20 @@ def add_up(
     settlement: Settlement, index: Array, active: Array, alone: bool, with_drift: bool
 ) -> pl.DataFrame:
     """Sum all the current rows of some matches: by day for a book that is alone, and else by fixture."""
-    frames = by_fixture(settlement, index, active, with_drift)
-    return merged_days(pl.concat(by_day(merged(each)) for each in frames)) if alone else pl.concat(frames)
+    frames = _by_fixture(settlement, index, active, with_drift)
+    if not alone:
+        return pl.concat(frames)
+    return merged_days(pl.concat(by_day(merged(each)) for each in frames), "bucket")
 
 
 class RunningSums:
-    """The sums of all current rows, made again for each day on which anything changes."""
+    """The sums of all current rows, made again for each bucket in which anything changes."""
 
     def __init__(self, settlement: Settlement, alone: bool) -> None:
         self._settlement, self.alone = settlement, alone
         self._generation = 0
         self._active = np.zeros(0, bool)
-        self._matches = Columns({"day": (np.int64, NO_TIME)})
+        self._matches = Columns({"bucket": (np.int64, NO_TIME)})
         self._frame = add_up(settlement, np.empty(0, np.intp), self._active, alone, True)
 
     def catch_up(self, active: Array) -> pl.DataFrame:
@@ -184,13 +191,13 @@ class RunningSums:
         if not len(changed):
             return self._frame
         self._matches.resize(settlement.matches.size)
-        day, new_days = self._matches["day"], _day_of(settlement, changed)
-        stale = np.union1d(day.take(changed), new_days)
-        day[changed] = new_days
+        bucket, new_buckets = self._matches["bucket"], _bucket_of(settlement, changed)
+        stale = np.union1d(bucket.take(changed), new_buckets)
+        bucket[changed] = new_buckets
 
-        matches = np.flatnonzero(np.isin(day, stale[stale != NO_TIME]))
-        matches = matches.take(day.take(matches).argsort(kind="stable"))
-        frames = [self._frame.filter(~np.isin(self._frame["day"].to_numpy(), stale))]
+        matches = np.flatnonzero(np.isin(bucket, stale[stale != NO_TIME]))
+        matches = matches.take(bucket.take(matches).argsort(kind="stable"))
+        frames = [self._frame.filter(~np.isin(self._frame["bucket"].to_numpy(), stale))]
         for batch in batches(settlement.predictions.by_match.lengths[matches], 4 * CACHE_ROWS):
             index = settlement.predictions.rows_of(matches[batch])
             frames.append(
