@@ -18,7 +18,8 @@ class RowCounts(TypedDict):
 
 def count_rows(rows: int, predicting: pl.Series, results_only: pl.Series, rejected: pl.Series) -> RowCounts:
     """Each series holds line numbers."""
-    predicting = predicting.unique()
+    if not predicting.diff().gt(0).all():  # Only a row of bookmakers' odds is there more than once.
+        predicting = predicting.unique()
     half_rejected = rejected.filter(rejected.is_in(predicting.implode())).len() if rejected.len() else 0
     if results_only.len():
         results_only = results_only.filter(~results_only.is_in(pl.concat([predicting, rejected]).implode()))

@@ -20,7 +20,7 @@ from scorer.service.sources.delimited import read_delimited
 from scorer.service.sources.json_records import read_json
 from scorer.service.sources.request import Frame, Source
 from scorer.service.sources.table import SourceTable, picked
-from scorer.service.sources.text import as_utf8
+from scorer.service.sources.text import as_utf8, without_empty_end
 lazy from scorer.service.sources.workbook import check_extent, read_workbook
 
 MAX_EXPANDED_BYTES = 2 * 1024**3
@@ -73,7 +73,7 @@ def _read_format(name: str, data: bytes, source: Source) -> list[SourceTable]:
     # JSON is UTF-8, so a bad byte costs one record, as it does in a topic.
     if source.encoding or is_utf16 or not (named_json or _JSON.match(data)):
         data = as_utf8(name, data, source.encoding)
-    data = data.removeprefix(codecs.BOM_UTF8)
+    data = without_empty_end(name, data.removeprefix(codecs.BOM_UTF8))
     if not data or data.isspace():
         raise ScorerError(f"{name} is empty.")
     if re.match(rb"\s*<(!doctype|html|\?xml)", data, flags=re.IGNORECASE):

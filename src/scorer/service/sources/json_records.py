@@ -33,12 +33,11 @@ from scorer.service.wording import counted
 _CHUNK_RECORDS = 1000  # Parsed objects are large, and quickest to read while still in the processor's cache.
 _ACTION_KEY = "scorer_action"
 _EVENT_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"])))
-_MOST_EMPTY_LINES, _SHORTEST_RECORD = 1_000_000, len('{"match_id":1}\n')
 _MOST_WRAPPERS = 1000
 
 
 def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
-    lines, records = _split(name, data, source)
+    lines, records = _split(data, source)
     sampled = [row for row in parse_records(samples.ends(records), {}) if row and _ACTION_KEY not in row]
     origins = {origin for row in sampled if (origin := getattr(row, "origin", None))}
     plan = _plan(name, sampled, bool(origins), source)
@@ -90,10 +89,7 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
     )
 
 
-def _split(name: str, data: bytes, source: Source) -> tuple[Sequence[int], list[bytes]]:
-    data = data.rstrip() if data.endswith((b"\n\n", b"\n\r\n")) else data
-    if data.count(b"\n") > _MOST_EMPTY_LINES + len(data) // _SHORTEST_RECORD * 2:
-        raise ScorerError(f"{name} has over {_MOST_EMPTY_LINES:,} empty lines. Remove them.")
+def _split(data: bytes, source: Source) -> tuple[Sequence[int], list[bytes]]:
     lines, records = split_records(data)
     if len(records) <= _MOST_WRAPPERS and (within := rows_within(records, source)):
         return range(1, len(within) + 1), within

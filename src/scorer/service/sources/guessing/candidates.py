@@ -3,22 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 import polars as pl
 
 from scorer.scoring.events import values
 from scorer.service.sources.dates import standard_times
 from scorer.service.sources.guessing import names
-from scorer.service.sources.numbers import NO_WORD, given, plain_numbers
+from scorer.service.sources.numbers import NO_WORD, plain_numbers
 
 MOST = 0.8  # A share of a column's values. The rest may be gaps and slips.
+_GAPS = frozenset(("", *NO_WORD))
+_NUMBER, _ENOUGH_TO_TELL_NUMBERS = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)? ?%?"), 25
 _EARLIEST_MS = 315_532_800_000  # 1980. Years and other small numbers are valid times in 1970.
 
 
 class Candidate:
     """A column's name, and a sample of its values. Each reading is made when first asked for."""
 
-    def __init__(self, name: str, cells: pl.Series) -> None:
+    def __init__(self, name: str, cells: Sequence[str | None]) -> None:
         self.name = name
         self.words = names.words(name)
         self._cells = cells
@@ -26,33 +29,39 @@ class Candidate:
     def named(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self.words) for pattern in patterns)
 
+    def _values(self) -> Iterator[str | None]:
+        trimmed = (cell and cell.strip() for cell in self._cells)
+        return (None if cell in _GAPS else cell for cell in trimmed)
+
     @cached_property
     def text(self) -> pl.Series:
-        return given(values.as_text(self._cells), NO_WORD)
+        return pl.Series(list(self._values()), dtype=pl.String)
 
     @cached_property
     def numbers(self) -> pl.Series:
-        return values.as_number(plain_numbers(self.text))
+        plain = values.as_number(self.text)
+        return plain if plain.count() == self.filled else values.as_number(plain_numbers(self.text))
 
     @cached_property
     def times(self) -> pl.Series:
         times = values.as_time(standard_times(self.text))
         return times.set(times < _EARLIEST_MS, None)
 
-    @property
+    @cached_property
     def filled(self) -> int:
         return self.text.count()
 
     def share(self, holds: pl.Series) -> float:
-        """Return the share of the filled cells for which something holds."""
-        return share_of(holds.fill_null(False).filter(self.text.is_not_null()), if_none=0.0)
+        """Return the share of the filled cells for which something holds. It must hold for no empty one."""
+        return int(holds.sum()) / self.filled if self.filled else 0.0
 
     def matches(self, pattern: str) -> bool:
         return self.share(self.text.str.contains(pattern)) >= MOST
 
     @cached_property
     def is_numeric(self) -> bool:
-        return self.share(self.numbers.is_not_null()) >= MOST
+        some = list(islice(filter(None, self._values()), _ENOUGH_TO_TELL_NUMBERS))
+        return sum(bool(_NUMBER.fullmatch(value)) for value in some) >= MOST * len(some) > 0
 
 
 type Group = tuple[Candidate, ...]
@@ -66,11 +75,11 @@ def pairs(candidates: Sequence[Candidate]) -> Iterator[tuple[str, Group]]:
 
 def triples(candidates: Sequence[Candidate]) -> list[Group]:
     """Return the home, draw and away columns whose names differ only in the outcome, in the table's order."""
-    draws = (*names.DRAW_WORDS, *names.DRAW_MARKS)
+    draws = _by_stem(candidates, (*names.DRAW_WORDS, *names.DRAW_MARKS))
     found = dict.fromkeys(
-        group
-        for home, away in (*names.SIDE_WORDS, *names.SIDE_MARKS)
-        for _, group in groups(candidates, [home], draws, [away])
+        (home, draws[stem], away)
+        for stem, (home, away) in pairs(candidates)
+        if stem in draws and draws[stem] not in (home, away)
     )
     position = {candidate: index for index, candidate in enumerate(candidates)}
     return sorted(found, key=lambda group: position[group[0]])
@@ -78,18 +87,20 @@ def triples(candidates: Sequence[Candidate]) -> list[Group]:
 
 def groups(candidates: Sequence[Candidate], *sides: Sequence[str]) -> Iterator[tuple[str, Group]]:
     """Each side is given as the words that may stand for it."""
-    by_stem: list[dict[str, Candidate]] = []
-    for side in sides:
-        found: dict[str, Candidate] = {}
-        for word in side:
-            for candidate in candidates:
-                for stem in names.stems(candidate.words, word):
-                    found.setdefault(stem, candidate)
-        by_stem.append(found)
+    by_stem = [_by_stem(candidates, side) for side in sides]
     for stem in by_stem[0]:
         group = tuple(found[stem] for found in by_stem if stem in found)
         if len(set(group)) == len(sides):
             yield stem, group
+
+
+def _by_stem(candidates: Sequence[Candidate], side: Sequence[str]) -> dict[str, Candidate]:
+    found: dict[str, Candidate] = {}
+    for word in side:
+        for candidate in (each for each in candidates if word in each.words):
+            for stem in names.stems(candidate.words, word):
+                found.setdefault(stem, candidate)
+    return found
 
 
 def agreement(first: pl.Series, second: pl.Series) -> float:

@@ -26,7 +26,7 @@ class Guess:
         by_name = {column: Candidate(column, cells) for column, cells in sample.items()}
         self.candidates = list(by_name.values())
         height = max(map(len, sample.values()), default=0)
-        unseen = pl.repeat(None, height, dtype=pl.String, eager=True)
+        unseen = [None] * height
         self.columns = {field: by_name.get(path) or Candidate(path, unseen) for field, path in named.items()}
         self.guessed: list[str] = []
         self.hints: dict[str, str] = {}  # Columns that might do for fields, if those can't be done without.

@@ -17,9 +17,7 @@ def find_odds(guess: Guess) -> None:
     if not guess.lacks(*fields.ODDS) or any(map(is_bookmakers, guess.columns)):
         return
     priced = [each for each in guess.unused if not each.named(names.OWN_ODDS, names.OTHER_MATTER)]
-    found = [
-        group for group in triples([each for each in priced if each.matches("[0-9]")]) if _holds_odds(group)
-    ]
+    found = [group for group in triples([each for each in priced if each.filled]) if _holds_odds(group)]
     named = [group for group in found if group[0].named(names.ODDS)]
     if len(found) == 1 and named:
         guess.take(fields.ODDS, found[0])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
+import numpy as np
 import polars as pl
 
 from scorer.scoring.events import fields
@@ -14,7 +15,6 @@ from scorer.service.sources.guessing.candidates import (
     Group,
     groups,
     pairs,
-    share_of,
     shown,
     triples,
 )
@@ -31,7 +31,7 @@ def find_probabilities(guess: Guess) -> None:
     numeric = [
         each
         for each in guess.candidates
-        if each not in given and not each.named(names.OTHER_MATTER) and (each.is_numeric or not each.filled)
+        if each not in given and not each.named(names.OTHER_MATTER) and each.is_numeric
     ]
     found = [group for group in triples(numeric) if _sums_to_one(group)]
     if not found and not given:
@@ -59,25 +59,24 @@ def find_probabilities(guess: Guess) -> None:
 
 
 def _point_out_misfits(guess: Guess, numeric: Sequence[Candidate]) -> None:
-    named = [each for each in numeric if each.filled and not each.named(names.MARKET)]
-    for group in (*triples(named), *(pair for _, pair in pairs(named))):
-        if all(each.named(names.PROBABILITY) for each in group):
-            fault = "don't sum to 1" if len(group) == 3 else "leave out the draw"
-            text = f"{guess.name} has probabilities that {fault}, which were not scored: {shown(group)}."
-            guess.notes.append(
-                Note("warning", text, "Give p_home, p_draw and p_away, with a sum of 1 or 100.")
-            )
-            return
+    named = [each for each in numeric if each.named(names.PROBABILITY) and not each.named(names.MARKET)]
+    if found := [*triples(named), *(pair for _, pair in pairs(named))]:
+        fault = "don't sum to 1" if len(found[0]) == 3 else "leave out the draw"
+        text = f"{guess.name} has probabilities that {fault}, which were not scored: {shown(found[0])}."
+        guess.notes.append(Note("warning", text, "Give p_home, p_draw and p_away, with a sum of 1 or 100."))
 
 
+@np.errstate(all="ignore")
 def _sums_to_one(group: Group) -> bool:
     """Unless their names speak of a forecast, whole numbers count something, or mark what happened."""
-    home, draw, away = (candidate.numbers for candidate in group)
+    home, draw, away = (candidate.numbers.to_numpy() for candidate in group)
     total = home + draw + away
-    total = total.filter(total != 0)
+    total = total[np.isfinite(total) & (total != 0)]
     is_named = group[0].named(names.PROBABILITY, names.FORECAST)
-    in_shares = total.is_between(0.97, 1.03) & (is_named or (home % 1 != 0).any())
-    return share_of(in_shares | total.is_between(97, 103), if_none=0.0) >= (0.5 if is_named else MOST)
+    fits = abs(total - 100) <= 3
+    if is_named or ((home > 0) & (home < 1)).any():
+        fits |= abs(total - 1) <= 0.03
+    return bool(len(total) and fits.mean() >= (0.5 if is_named else MOST))
 
 
 def _same_numbers(first: Group, second: Group) -> bool:

@@ -129,7 +129,11 @@ def _release_expected_goals(guess: Guess) -> None:
 
 def goal_pairs(guess: Guess) -> list[Group]:
     """Return the pairs of small whole numbers whose names speak of a score, real or tipped."""
-    whole = [each for each in guess.unused if not each.named(names.OTHER_MATTER) and _may_count_goals(each)]
+    whole = [
+        each
+        for each in guess.unused
+        if not each.named(names.OTHER_MATTER) and (each.is_numeric or not each.filled)
+    ]
     found = (
         pair
         for stem, pair in pairs(whole)
@@ -138,6 +142,7 @@ def goal_pairs(guess: Guess) -> list[Group]:
         )
         and not any(character.isdigit() for character in stem)
         and "win" not in pair[0].words.split()
+        and all(map(_may_count_goals, pair))
     )
     return list(dict.fromkeys(found))
 
@@ -175,14 +180,17 @@ def _lies_inside_a_forecast(guess: Guess, candidate: Candidate) -> bool:
 
 def names_outcomes(guess: Guess, candidate: Candidate, as_result: bool) -> bool:
     """Won and lost, or 1 and 0, with never a draw, say how a bet did."""
-    if not candidate.filled or candidate.named(names.OTHER_MATTER):
+    if candidate.named(names.OTHER_MATTER):
         return False
     if candidate.is_numeric:
+        if candidate.named(names.COUNT, names.PROBABILITY) or not candidate.named(
+            names.FORECAST, names.ACTUAL, names.RESULT
+        ):
+            return False
         found = set(candidate.numbers.drop_nulls().unique())
-        is_named = candidate.named(names.FORECAST, names.ACTUAL) or (
-            candidate.named(names.RESULT) and len(found) == 3
+        return bool(classes_among(found)) and (
+            candidate.named(names.FORECAST, names.ACTUAL) or len(found) == 3
         )
-        return is_named and not candidate.named(names.COUNT, names.PROBABILITY) and bool(classes_among(found))
     if candidate.text.head(50).str.contains(r"^[0-9]{2}:[0-9]{2}|^[0-9]{4}").any():
         return False
     labels = guess.labels(candidate, as_result).drop_nulls()

@@ -18,13 +18,13 @@ def find_kickoff(guess: Guess) -> None:
     if not is_decided:
         _choose_kickoff(guess, named)
     kickoff = guess.columns.get("kickoff")
-    if kickoff and guess.lacks("time") and not _has_clock(kickoff):
+    if kickoff and guess.lacks("time"):
         clocks = [
             each
             for each in guess.unused
             if each.named(names.TIME) and not each.named(*_NOT_OF_THE_MATCH) and each.matches(CLOCK)
         ]
-        if clocks:
+        if clocks and not _has_clock(kickoff):
             guess.take(["time"], [max(clocks, key=lambda candidate: "utc" in candidate.words)])
 
 
