@@ -90,13 +90,15 @@ def assert_metrics(samples, recount):
             gauges = dict.fromkeys(("draw_floor_below", "draw_floor_breached", "calibration_drift_firing"), 0)
         for name, value in gauges.items():
             expect(name, model, {}, value)
+        if model in active:
+            expect("early_warning_firing", model, {}, recount.alarms.warnings.get(model, {}).get("firing"))
 
     series = [((s.name, *sorted(s.labels.items())), s.value) for s in samples]
     twice = [key for key, count in Counter(key for key, _ in series).items() if count > 1 and key in expected]
     assert not twice, f"exported by more than one replica: {twice[:5]}"
     exported = dict(series)
     # A zero count or an alarm with nothing to test may be left out. A ratio with nothing under it must be.
-    may_be_absent = ("confusion", "bin_predictions", "bin_hits", "drift_firing")
+    may_be_absent = ("confusion", "bin_predictions", "bin_hits", "drift_firing", "warning_firing")
     for key in expected:
         if key[0].endswith(may_be_absent):
             exported[key], expected[key] = exported.get(key, 0), expected[key] or 0

@@ -38,14 +38,15 @@ class Book:
         self._backlog = Backlog(settlement)
         models, competitions = ByModel(settlement), ByCompetition(settlement)
         self._scored = Timeline(settlement, _match_time_if_scored, models, competitions)
-        self._latest = Timeline(
-            settlement, _recency_if_watched, models, competitions, PricedByModel(settlement)
-        )
-        self._totals = RunningTotals(self._scored.lanes[0])
+        priced = PricedByModel(settlement)
+        self._latest = Timeline(settlement, _recency_if_watched, models, competitions, priced)
+        self._scored_by_model, _ = self._scored.lanes
+        self._latest_by_model, _, latest_priced = self._latest.lanes
+        self._totals = RunningTotals(self._scored_by_model)
         self._activity = Activity(settlement)
         self._floor = FloorWatch(self._latest, competitions, self.rules)
         self._drift = DriftWatch(self._scored, competitions)
-        self._gaps = RunningGaps(self._latest.lanes[2])
+        self._gaps = RunningGaps(latest_priced)
         self._pool_sums: fixture_sums.RunningSums | None = None
         self._followed = -1
         self._live: Scorecards | None = None
@@ -119,7 +120,7 @@ class Book:
     def period(self, window: str) -> tuple[int, int] | None:
         """Return the times of the first and last dated match that was scored in the window."""
         self._follow()
-        lanes = self._scored.lanes[0]
+        lanes = self._scored_by_model
         first_dated = lanes.find(np.arange(len(lanes.lengths)), NO_TIME + 1)
         starts = np.maximum(self._totals.starts(Window.parse(window)), first_dated)
         models = np.flatnonzero(starts < lanes.lengths)
@@ -188,13 +189,13 @@ class Book:
             draw_floor=self._floor.latest(models, self._activity),
             drift=self._drift.verdict(models, self._activity, in_full),
             active=self._activity.active()[models],
-            fixtures=np.maximum(self._latest.lanes[0].lengths, self._scored.lanes[0].lengths)[models],
+            fixtures=np.maximum(self._latest_by_model.lengths, self._scored_by_model.lengths)[models],
         )
 
     def _window_rows(self, window: str) -> Array:
         self._follow()
         starts = self._totals.starts(Window.parse(window))
-        return self._scored.lanes[0].rows(np.arange(len(starts)), starts)
+        return self._scored_by_model.rows(np.arange(len(starts)), starts)
 
 
 def _match_time_if_scored(rows: Rows) -> Array:

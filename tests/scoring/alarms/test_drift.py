@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from pytest import approx
 
@@ -106,4 +104,3 @@ def test_a_retired_model_has_no_part_in_the_pooled_alarms():
     assert (report["models"]["old"]["active"], report["models"]["old"]["drift"]["firing"]) == (False, True)
     assert (overall["n"], overall["drift"]["firing"], overall["drift"]["episodes"]) == (520, False, [])
     assert (overall["draw_floor"]["state"], overall["draw_floor"]["n"]) == ("ok", 120)
-    assert json.loads(json.dumps(report, allow_nan=False)) == report

@@ -33,7 +33,7 @@ class _Test(NamedTuple):
 
 _TESTS = (_Test(3, 4, 0.05), _Test(10, 4, 0.03), _Test(30, 2, 0.03))
 _BASELINE, _LEAST_BASELINE, _LAG = 100, 20, 10
-_REMEMBERED = _BASELINE + max(test.latest for test in _TESTS)
+_LOOKED_BACK = _BASELINE + max(test.latest for test in _TESTS)
 _STANDARD_ERRORS = 6
 _GROSS_CHANGE = 0.13  # Such a change swells the latest variance, and would hide behind it.
 _BACK_WITHIN = 0.015
@@ -53,7 +53,7 @@ class Warned(NamedTuple):
 class Followed(NamedTuple):
     judged: bool
     warned: Warned | None
-    trusted: Array  # The latest blocks that are under no suspicion.
+    trusted: Array  # The blocks that are under no suspicion.
     raised: list[int]  # How many blocks had come at each warning.
 
 
@@ -98,26 +98,19 @@ def follow(blocks: Array, trusted: Array) -> Followed:
     judged = len(trusted) + len(blocks) >= _LEAST_BASELINE + _LAG
     done, raised = 0, list[int]()
     while done < len(blocks):
-        ahead = blocks[done : done + _AT_ONCE]
-        series = np.concatenate([trusted, ahead])
-        alarm = _first_alarm(series, len(trusted) + 1)
+        behind, ahead = trusted[-_LOOKED_BACK:], blocks[done : done + _AT_ONCE]
+        alarm = _first_alarm(np.concatenate([behind, ahead]), len(behind) + 1)
+        seen = ahead[: alarm.end - len(behind)] if alarm else ahead
+        trusted, done = np.concatenate([trusted, seen]), done + len(seen)
         if alarm is None:
-            trusted, done = series[-_REMEMBERED:], done + len(ahead)
             continue
-        done += alarm.end - len(trusted)
         raised.append(done)
         lag = max(alarm.latest, _LAG)
-        trusted = series[: alarm.end - lag][-_REMEMBERED:]
+        trusted, suspects = trusted[:-lag], np.concatenate([trusted[-lag:], blocks[done:]])
         baseline = trusted[-_BASELINE:, MEANS].mean(axis=0, dtype=float)
-        suspects = np.concatenate([series[alarm.end - lag : alarm.end], blocks[done:]])
         lasted = _blocks_until_back(suspects[:, alarm.gap] - baseline[alarm.gap], alarm, lag)
         if lasted is None:
-            own = suspects[-min(len(blocks) - done + alarm.latest, len(blocks)) :]
-            # The window that raised it may reach back before the fault, so the cause is read from its end on.
-            latest = own[-min(len(blocks) - done + max(alarm.latest // 2, 1), _DIAGNOSED) :]
-            return Followed(
-                True, Warned(*_diagnose(latest, baseline), float(own[0, DAY]), done), trusted, raised
-            )
+            return Followed(True, _warned(blocks, done, alarm, baseline), trusted, raised)
         done += lasted
     return Followed(judged, None, trusted, raised)
 
@@ -155,6 +148,14 @@ def _blocks_until_back(change: Array, alarm: _Alarm, lag: int) -> int | None:
     short, long = ((totals[ends] - totals[ends - latest]) / latest for latest in (alarm.latest, lag))
     back = np.flatnonzero(np.maximum(short, long) < _BACK_WITHIN)
     return int(back[0]) + 1 if len(back) else None
+
+
+def _warned(blocks: Array, raised_after: int, alarm: _Alarm, baseline: Array) -> Warned:
+    first_suspect = max(raised_after - alarm.latest, 0)
+    # The window that raised the alarm may reach back before the fault, so only its later half tells the cause.
+    faulty = blocks[max(raised_after - alarm.latest // 2, 0) :]
+    cause, size = _diagnose(faulty[-_DIAGNOSED:], baseline)
+    return Warned(cause, size, float(blocks[first_suspect, DAY]), raised_after)
 
 
 def _diagnose(latest: Array, baseline: Array) -> tuple[str, float]:
