@@ -1,6 +1,7 @@
 """The audit's filters, market, comparison, aliases and calibration."""
 
 import json
+import re
 from math import log
 
 import pytest
@@ -122,6 +123,16 @@ def test_a_bookmaker_in_the_results_file_can_be_the_market(saved):
     models = audit_json(path, "--results", results, "--market", "PSC")["models"]
 
     assert {name: card["market"]["gap"] for name, card in models.items()} == {"m": approx(log(0.4 / 0.5))}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_market_that_rules_an_outcome_out_gives_no_nan(saved):
+    rows = season("m", 20) + season("book", 20, lambda day, p: p if day else (1, 0, 0))
+
+    output = run_audit(saved(rows), "--market", "book").stdout
+
+    assert "to the market" in output
+    assert not re.search(r"\b(nan|inf)\b", output)
 
 
 def test_results_that_are_all_rejected_fail_the_check(saved):

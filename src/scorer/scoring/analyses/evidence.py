@@ -137,7 +137,7 @@ def _on_its_own(rows: Rows) -> dict[str, Array]:
 def _against_market(rows: Rows) -> dict[str, Array]:
     """The slope and curvature are those of a blend's log likelihood, where the model's weight is 0."""
     gap = rows.log_loss - rows.market_log_loss
-    lean = np.log(np.maximum(rows.forecast, _LEAST_CHANCE) / rows.market)
+    lean = np.log(np.maximum(rows.forecast, _LEAST_CHANCE) / np.maximum(rows.market, _LEAST_CHANCE))
     lean -= (rows.market * lean).sum(axis=0)
     return {
         "priced": np.ones(len(rows)),
@@ -156,7 +156,7 @@ def _bold_forecasts(rows: Rows) -> dict[str, Array]:
     certain = rows.forecast.max(axis=0) >= NEAR_CERTAIN
 
     def weight(honest: Array) -> Array:
-        honest = np.minimum(honest, _FOREKNOWN)
+        honest = honest.clip(_LEAST_CHANCE, _FOREKNOWN)
         ratio: Array = np.log(np.where(hit, _FOREKNOWN / honest, (1 - _FOREKNOWN) / (1 - honest)))
         return ratio
 
