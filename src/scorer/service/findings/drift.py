@@ -71,7 +71,8 @@ def _since(drift: Drift, subject: str) -> str:
     began = f"began about {drift['onset']}" if drift["onset"] else "began at an unknown date"
     fired = f", and the alarm fired on {drift['fired']}" if drift["fired"] else ""
     where = f" in {drift['competition']}" if drift["competition"] else ""
-    rows = f"In {drift['n']:,} of the rows since then{where}"
+    until = f" up to {drift['until']}" if drift["until"] else ""
+    rows = f"In {counted(drift['n'] or 0, 'row')}{where}{until}"
     return f" {subject} {began}{fired}. {rows}, {_miss(drift)}.{_MARKET[drift['market_missed']]}"
 
 
@@ -102,7 +103,9 @@ def episodes(report: ReviewedReport) -> Iterator[Finding]:
         for name, card in report["models"].items()
         if card["drift"]["episodes"] and name not in leaks
     }
-    if pooled and not past and not leaks:
+    # The pool has something to add only if no one model accounts for it.
+    cards = report["models"].values()
+    if pooled and len(cards) > 1 and not (past or leaks or any(card["drift"]["firing"] for card in cards)):
         text = f"All models together drifted in the past: {_told(pooled)}."
         yield finding("warning", "drift_episode", text, _EPISODE_ADVICE, (), _competitions(pooled))
     for alike in grouped(past, lambda _, each: _largest(each)[0]["cause"]).values():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from scorer.scoring.analyses.evidence import LIKELY_DRAW, NEAR_CERTAIN
 from scorer.scoring.analyses.types import Leak, MarketWorth, Skill
+from scorer.scoring.documents.types import Card
 from scorer.service.findings.codes import Finding, ReviewedReport, finding
 from scorer.service.findings.drift import alarms_of
 from scorer.service.findings.phrases import about, grouped, leaking, of_first
@@ -54,9 +55,7 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
     }
 
     def case(name: str, each: Skill) -> tuple[str, str]:
-        # Labels fail the draw floor as a rule, which says nothing of their skill.
-        explained = each["kind"] == "probability" and alarms_of(cards[name])
-        return each["kind"], "in_alarm" if explained else each["kind"]
+        return each["kind"], "in_alarm" if _explained(each, cards[name]) else each["kind"]
 
     for (kind, advice), alike in grouped(lacking, case).items():
         names = sorted(alike, key=lambda name: lacking[name]["gain"])
@@ -64,16 +63,26 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
             names, _skill_evidence(alike[names[0]])
         )
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[advice], names)
-    yield from _unproven(report)
+    unproven = list(_unproven(report))
+    yield from unproven
     pool = review["skill"]
     if lacking or not pool:
         return
     if pool["lacking"]:
         text = f"All models together are no better than {_BASELINES[pool['kind']]}: {_skill_evidence(pool)}."
         yield finding("warning", "no_skill", text, _SKILL_ADVICE[pool["kind"]])
-    elif pool["kind"] == "probability" and pool["doubtful"] and not any(_unproven(report)):
+    elif (
+        pool["kind"] == "probability"
+        and pool["doubtful"]
+        and not (unproven or _explained(pool, report["overall"]))
+    ):
         text = f"The probability forecasts score worse than the base rates so far: {_skill_evidence(pool)}."
         yield finding("warning", "behind_base_rates", text, f"{_BAD_LUCK} {_SKILL_ADVICE['probability']}")
+
+
+def _explained(each: Skill, card: Card) -> bool:
+    """Tell whether an alarm may account for poor scores. Labels fail the draw floor whatever their skill."""
+    return each["kind"] == "probability" and bool(alarms_of(card))
 
 
 def _unproven(report: ReviewedReport) -> Iterator[Finding]:
@@ -82,6 +91,7 @@ def _unproven(report: ReviewedReport) -> Iterator[Finding]:
         name: each
         for name, merit in report["review"]["models"].items()
         if (each := merit["skill"]) and each["n"] >= _SEASON and each["doubtful"] and not each["lacking"]
+        if not _explained(each, report["models"][name])
     }
     for kind, alike in grouped(doubted, lambda _, each: each["kind"]).items():
         names = sorted(alike, key=lambda name: doubted[name]["gain"])
