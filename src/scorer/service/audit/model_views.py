@@ -5,7 +5,7 @@ from scorer.scoring.analyses.labels import label_analysis
 from scorer.service.audit.types import AuditDocument
 from scorer.service.findings import model_findings, worst_first
 from scorer.service.reports import card_blocks
-from scorer.service.reports.alarm_blocks import alarm_tables
+from scorer.service.reports.alarm_blocks import own_alarm_tables
 from scorer.service.reports.document import Document, Section, Table
 from scorer.service.reports.leaderboard import market_worth
 from scorer.service.wording import window_name
@@ -32,7 +32,7 @@ def model_view(name: str, document: AuditDocument) -> Document:
         picks = picks[:1]
     sections = [
         Section(
-            "headline", "", [*card_blocks.headline(card, live=False), *alarm_tables({name: card}, live=False)]
+            "headline", "", [*card_blocks.headline(card, live=False), *own_alarm_tables(card, live=False)]
         ),
         Section("calibration", "Calibration", calibration),
         Section("picks", "Picks and outcomes", picks),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from scorer.scoring.documents.types import Card
 from scorer.service.audit.row_blocks import short_place
@@ -83,7 +82,3 @@ def columns_taken(columns: dict[str, dict[str, str]]) -> Facts:
     if bookmakers:
         facts["Models"] = f"One from the H, D and A odds of each of {', '.join(bookmakers)}."
     return Facts(facts)
-
-
-def source_name(source: str) -> str:
-    return PurePath(source).name

@@ -64,12 +64,11 @@ def _states(document: AuditDocument, names: dict[str, str]) -> Table:
         for state, meaning in (STATES | _OTHER_STATES).items()
         if counts[state] or state == "scored"
     ]
+    rows.append(["total", f"{counts.total():,}", "", ""])
     read = sum(each["rows"] for each in sources)
-    total = "Every row that was read"
-    if counts.total() != read:
-        total = f"From {counted(read, 'row')}: one that holds several models' forecasts counts once for each"
-    rows.append(["total", f"{counts.total():,}", total, ABSENT])
-    note = "Over the whole history, whatever the window."
+    note = f"Of the {counted(read, 'row')} read, whatever the window."
+    if counts.total() > read:
+        note += " A row with several models' forecasts counts once for each."
     if half := sum(each["half_rejected"] for each in sources):
         note += (
             f" {counted(half, 'row')} had a valid prediction beside something that was rejected. "

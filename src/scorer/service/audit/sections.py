@@ -57,7 +57,7 @@ def _sections(document: AuditDocument, links: dict[str, str]) -> list[Section]:
     return [
         Section("summary", "Summary", [*summary, columns_taken(audit["columns"])]),
         Section("comparison", "Comparison", _comparison(audit["comparison"])),
-        Section("alarms", "Where and since when", alarm_tables(document["models"], live=False)),
+        Section("alarms", "Where and since when", alarm_tables(document["models"], links.get, live=False)),
         Section("picks", "Picks and outcomes", [*card_blocks.label_blocks(pool, audit["labels"]), *named]),
         Section("leaderboard", "Leaderboard", _leaderboards(document, links)),
         Section("scores", "Scores and yardsticks", _scores(audit)),

@@ -1,11 +1,13 @@
 """A card's three alarms: their state, where they fire, since when, and the drifts that are over."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from scorer.scoring.alarms import floor
 from scorer.scoring.documents.types import Card, Drift, DriftFigures, FloorSample, FloorState, FloorVerdict
 from scorer.service.reports.document import Cell, Column, Table, Tile, Tone, word_columns
 from scorer.service.wording import ABSENT, CAUSES, WARNING_CAUSES, counted, listed, percent
+
+type _Named = list[tuple[Cell, Card]]
 
 _FLOOR_TONES: dict[FloorState, Tone] = {
     "too_few": "quiet",
@@ -24,11 +26,14 @@ def shown_floor(card: Card, live: bool) -> FloorVerdict:
 
 
 def alarm_cells(card: Card, live: bool) -> dict[str, Cell]:
-    return {
+    cells = {
         "draw_floor": _floor_cell(shown_floor(card, live)),
         "drift": _firing_cell(card["drift"]["firing"], "critical"),
         "early_warning": _firing_cell(card["early_warning"]["firing"], "warning"),
     }
+    if live and not card["active"]:  # A retired model pages nobody.
+        return {key: cell._replace(tone="quiet") for key, cell in cells.items()}
+    return cells
 
 
 def alarm_tiles(card: Card, live: bool) -> list[Tile]:
@@ -43,10 +48,10 @@ def alarm_tiles(card: Card, live: bool) -> list[Tile]:
 
 def pooled_alarm_tiles(pool: Card, cards: Mapping[str, Card], live: bool) -> list[Tile]:
     """A pool dilutes one model's fault, so its "ok" is never green over models that fail alone."""
-    active = [alarm_cells(card, live) for card in cards.values() if card["active"]]
+    judged = [alarm_cells(card, live) for card in cards.values()]
 
     def failing(key: str) -> int:
-        return sum(cells[key].tone in ("warning", "critical") for cells in active)
+        return sum(cells[key].tone in ("warning", "critical") for cells in judged)
 
     def pooled(tile: Tile, alone: int) -> Tile:
         tile = tile._replace(name=f"{tile.name}, pooled")
@@ -62,12 +67,15 @@ def pooled_alarm_tiles(pool: Card, cards: Mapping[str, Card], live: bool) -> lis
     return tiles
 
 
-def alarm_tables(cards: Mapping[str, Card], live: bool, most: int | None = None) -> list[Table]:
-    """Place the alarms of these models. The tables of one model leave out its name."""
-    tables = [_floors(cards, live), _drifts(cards), _warnings(cards), _episodes(cards)]
-    if len(cards) == 1:
-        tables = [table.without_first_column() for table in tables]
-    return [table.cut(most) for table in tables if table.rows]
+def alarm_tables(cards: Mapping[str, Card], link: Callable[[str], str | None], live: bool) -> list[Table]:
+    """Place these models' alarms. Each row begins with its model."""
+    named = [(Cell(name, link=link(name)), card) for name, card in cards.items()]
+    tables = [_floors(named, live), _drifts(named), _warnings(named), _episodes(named)]
+    return [table for table in tables if table.rows]
+
+
+def own_alarm_tables(card: Card, live: bool) -> list[Table]:
+    return [table.without_first_column() for table in alarm_tables({"": card}, lambda _: None, live)]
 
 
 def _floor_cell(sample: FloorSample) -> Cell:
@@ -109,19 +117,19 @@ def _warning_note(card: Card) -> str:
     return "It needs probabilities and odds." if warning["firing"] is None else ""
 
 
-def _floors(cards: Mapping[str, Card], live: bool) -> Table:
+def _floors(named: _Named, live: bool) -> Table:
     rows: list[list[Cell | str]] = [
         [name, where, _floor_cell(each), f"{each['n']:,}", percent(each["emission"]), percent(each["floor"])]
-        for name, card in cards.items()
+        for name, card in named
         for where, each in shown_floor(card, live)["competitions"].items()
     ]
     header = [*word_columns("Model", "Competition"), *map(Column, ("State", "Rows", "Given", "Floor"))]
     return Table("Competitions under the draw floor", header, rows, wide=True)
 
 
-def _drifts(cards: Mapping[str, Card]) -> Table:
+def _drifts(named: _Named) -> Table:
     rows: list[list[Cell | str]] = []
-    for name, card in cards.items():
+    for name, card in named:
         drift = card["drift"]
         if drift["cause"] and not drift["competition"]:
             rows.append([name, _EVERYWHERE, drift["onset"] or ABSENT, *_drift_cells(drift)])
@@ -133,7 +141,7 @@ def _drifts(cards: Mapping[str, Card]) -> Table:
     return Table("Drift now", _drift_columns("Onset"), rows, note, wide=True)
 
 
-def _episodes(cards: Mapping[str, Card]) -> Table:
+def _episodes(named: _Named) -> Table:
     rows: list[list[Cell | str]] = [
         [
             name,
@@ -141,7 +149,7 @@ def _episodes(cards: Mapping[str, Card]) -> Table:
             *(each["onset"] or ABSENT, each["until"] or ABSENT),
             *_drift_cells(each),
         ]
-        for name, card in cards.items()
+        for name, card in named
         for each in card["drift"]["episodes"]
     ]
     return Table("Past drift", _drift_columns("Onset", "Until"), rows, wide=True)
@@ -166,8 +174,8 @@ def _drift_cells(figures: DriftFigures | Drift) -> list[str]:
     ]
 
 
-def _warnings(cards: Mapping[str, Card]) -> Table:
-    rows = [
+def _warnings(named: _Named) -> Table:
+    rows: list[list[Cell | str]] = [
         [
             name,
             WARNING_CAUSES[cause],
@@ -175,7 +183,7 @@ def _warnings(cards: Mapping[str, Card]) -> Table:
             _points(warning["size"]),
             warning["baseline"] or "its earlier forecasts",
         ]
-        for name, card in cards.items()
+        for name, card in named
         if (cause := (warning := card["early_warning"])["cause"])
     ]
     header = [

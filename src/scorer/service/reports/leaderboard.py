@@ -86,7 +86,7 @@ def market_worth(report: JudgedReport, names: Iterable[str], most: int | None = 
             f"{each['n']:,}",
             f"{each['weight']:+z.2f}",
             " to ".join(f"{end:+z.2f}" for end in each["interval"]),
-            Cell("yes", "good") if each["adds"] else Cell("not shown", "quiet"),
+            Cell("yes", "good") if each["adds"] else Cell("no evidence", "quiet"),
         ]
         for name, each in sorted(worths.items(), key=lambda item: -item[1]["interval"][0])
     ]

@@ -149,7 +149,7 @@ def _value_ticks(points: Sequence[Point], unit: str) -> dict[float, str]:
 
 
 def _short(n: float) -> str:
-    size, suffix = (1e6, "M") if n >= 999_500 else (1e3, "k") if n >= 10_000 else (1, "")
+    size, suffix = (1e6, "M") if n >= 999_500 else (1e3, "k") if n >= 1_000 else (1, "")
     return f"{n / size:.0f}{suffix}"
 
 

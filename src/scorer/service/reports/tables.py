@@ -2,25 +2,27 @@
 
 from scorer.service.reports.document import Cell, Table, as_cell
 
-_PHONE, _HALF_A_SCREEN = 42, 60  # In characters.
+_PHONE, _HALF_A_SCREEN = 42, 58  # In characters.
 _LONGEST_WORD = 20  # A longer one may break anywhere.
 _SENTENCE = 28
-_GAP = 2
+_GAP, _DRAWING = 2, 8
 
 
 def table_style(table: Table) -> str:
     needed = sum(_width(table, index) + _GAP for index in range(len(table.columns)))
-    return "wide stacked" if needed > _HALF_A_SCREEN else "stacked" if needed > _PHONE else ""
+    drawn = sum(_DRAWING for cell in map(as_cell, table.rows[0]) if cell.mark or cell.bar is not None)
+    return _classes(wide=table.wide or needed + drawn > _HALF_A_SCREEN, stacked=needed > _PHONE)
 
 
 def cell_style(cell: Cell, numeric: bool) -> str:
-    styles = {
-        cell.tone: True,
-        "words": not numeric,
-        "sentence": not numeric and len(cell.text) > _SENTENCE,
-        "breaks": not numeric and _longest_word(cell.text) > _LONGEST_WORD,
-    }
-    return " ".join(style for style, applies in styles.items() if style and applies)
+    if numeric:
+        return cell.tone
+    sentence, breaks = len(cell.text) > _SENTENCE, _longest_word(cell.text) > _LONGEST_WORD
+    return f"{cell.tone} {_classes(words=True, sentence=sentence, breaks=breaks)}".strip()
+
+
+def _classes(**applies: bool) -> str:
+    return " ".join(name for name, wanted in applies.items() if wanted)
 
 
 def _width(table: Table, index: int) -> int:

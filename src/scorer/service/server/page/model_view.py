@@ -7,7 +7,7 @@ from scorer.scoring.analyses.diagnosis_types import Costly, Diagnosis, Stretch
 from scorer.scoring.analyses.labels import label_analysis
 from scorer.service.findings import JudgedReport, model_findings
 from scorer.service.reports import card_blocks
-from scorer.service.reports.alarm_blocks import alarm_tables
+from scorer.service.reports.alarm_blocks import own_alarm_tables
 from scorer.service.reports.document import (
     Block,
     Cell,
@@ -36,7 +36,7 @@ def model_view(
     card, window = report["models"][name], window_name(address.window)
     floor = card["draw_floor"]["latest"]
     charts = [*evidence_chart(diagnosis["drift"]), *emission_chart(diagnosis["emission"], floor)]
-    headline = [*card_blocks.headline(card, live=True), *alarm_tables({name: card}, live=True)]
+    headline = [*card_blocks.headline(card, live=True), *own_alarm_tables(card, live=True)]
     calibration = card_blocks.reliability_blocks(card, reliability(card))
     sections = [
         Section("headline", "", [*headline, *([Charts(charts)] if charts else [])]),
@@ -55,7 +55,8 @@ def model_view(
         Section("rejects", "Rejects", _rejects(rejects, address)),
     ]
     subtitle = "Active model" if card["active"] else "Retired model: it keeps its scores, and pages nobody"
-    return View(Document(name, subtitle, model_findings(report, name), sections), has_windows=True)
+    found = [each | {"models": []} for each in model_findings(report, name)]  # No link back to here.
+    return View(Document(name, subtitle, found, sections), has_windows=True)
 
 
 def rejected_model_view(name: str, rejects: Sequence[Reject], address: Address) -> View:

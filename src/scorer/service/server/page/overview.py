@@ -1,6 +1,7 @@
 """The view of all models: findings, the leaderboard, rejects and what operators have done."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from scorer.scoring.analyses.calibration import reliability
@@ -12,7 +13,7 @@ from scorer.service.reports.document import Block, Cell, Document, Facts, Sectio
 from scorer.service.server.action_list import ListedAction
 from scorer.service.server.page.leaderboards import Ranking, leaderboards
 from scorer.service.server.page.rejects import rejects_by_reason
-from scorer.service.server.page.view import Address, View
+from scorer.service.server.page.view import Address, View, model_link
 from scorer.service.wording import ABSENT, counted, moment, percent, scope
 from scorer.streams.rejects import ReasonCount, Reject
 
@@ -34,6 +35,7 @@ def overview(report: JudgedReport, ranking: Ranking, upkeep: Upkeep, address: Ad
         return View(Document("All models", _why_empty(report), faults or None, of_upkeep))
     pool, cards = report["overall"], report["models"]
     active = {name: card for name, card in cards.items() if card["active"]}
+    placed = alarm_tables(active, partial(model_link, window=address.window), live=True)
     pooled = [
         *card_blocks.pooled_headline(report, live=True),
         *card_blocks.reliability_blocks(pool, reliability(pool)),
@@ -42,7 +44,7 @@ def overview(report: JudgedReport, ranking: Ranking, upkeep: Upkeep, address: Ad
     ]
     sections = [
         Section("leaderboard", "Leaderboard", leaderboards(report, ranking, address)),
-        Section("alarms", "Where and since when", alarm_tables(active, live=True, most=address.rows)),
+        Section("alarms", "Where and since when", [table.cut(address.rows) for table in placed]),
         *of_upkeep,
         Section("pool", "All models together", pooled),
     ]
