@@ -137,7 +137,10 @@ def _drifts(named: _Named) -> Table:
             [name, where, each["onset"] or ABSENT, *_drift_cells(each)]
             for where, each in drift["competitions"].items()
         ]
-    note = "If the market missed the same matches, suspect the results feed. If not, suspect the model."
+    note = (
+        "The figures are of the rows up to the last day on which the evidence reached the alarm's level. "
+        "If the market missed them too, suspect the results feed. If not, suspect the model."
+    )
     return Table("Drift now", _drift_columns("Onset"), rows, note, wide=True)
 
 

@@ -33,16 +33,14 @@ def report(tmp_path_factory):
     return folder / "audit.html"
 
 
-@pytest.mark.parametrize(
-    ("scheme", "background"), [("light", "rgb(247, 247, 244)"), ("dark", "rgb(17, 20, 24)")]
-)
-def test_it_stands_alone_and_fits_a_phone(page, report, scheme, background):
+def test_it_stands_alone_and_fits_a_phone_in_light_and_dark(page, report):
     page.set_viewport_size(PHONE)
-    page.emulate_media(color_scheme=scheme)
 
     page.goto(report.as_uri())
 
-    expect(page.locator("body")).to_have_css("background-color", background)
+    for scheme, background in (("light", "rgb(247, 247, 244)"), ("dark", "rgb(17, 20, 24)")):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.locator("body")).to_have_css("background-color", background)
     expect(page.locator("svg.chart:visible")).to_have_count(5)
     assert set(HOSTILE_NAMES) < set(models(page).all_text_contents())
     assert cut_off(page) == []
@@ -78,7 +76,7 @@ def test_on_paper_no_table_is_clipped_or_left_closed(page, report, tmp_path):
     command = [require("pdftotext"), "-layout", tmp_path / "audit.pdf", "-"]
     text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert re.search(r"302 +swapped +1,000 .*\+0\.09\d\d ±0\.02\d\d +ok +firing", text)
-    assert len(set(re.findall(r"^ *\d+ +(m\d{3}) ", text, re.MULTILINE))) == 300
+    assert len(set(re.findall(r"^\s*\d+ +(m\d{3}) ", text, re.MULTILINE))) == 300
     assert len(re.findall(r"history\.csv:\d+ +bad\d+", text)) == 60
     as_printed(page)
     assert cut_off(page) == []

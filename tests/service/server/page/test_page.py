@@ -134,7 +134,7 @@ def test_the_leaderboard_keeps_its_ranks_rows_and_margins(page, worker, arrange)
     page.goto(f"{worker.url}/?q=swapped")
 
     # It is last of the 302 models that have 30 fixtures.
-    shown = page.locator("#leaderboard tbody tr").inner_text()
+    shown = page.locator("#leaderboard tbody tr").first.inner_text()
     assert re.match(r"302\s+swapped\s+1,000\s.*\+0\.09\d\d ±0\.02\d\d", shown, re.DOTALL)
 
 
