@@ -70,6 +70,7 @@ def test_a_blind_release_is_found_behind_a_healthy_past(saved):
     )
 
 
+@pytest.mark.slow
 def test_the_process_exits_with_0_1_or_2(saved, tmp_path):
     path = saved(pending("m", BLIND, 100))
     runs = [
@@ -174,7 +175,7 @@ def test_every_row_is_accounted_for_with_its_line(saved):
         [f"{path}:6"],
         [f"{path}:7"],
     )
-    assert re.search(r"bad_probabilities +1 +history.csv:5 ", run_audit(path).stdout)
+    assert re.search(r"history.csv:5 +p_home, p_draw and p_away are", run_audit(path).stdout)
 
 
 def test_repeated_ids_with_no_model_column_lead_the_report(saved):
@@ -244,6 +245,7 @@ def test_real_two_way_forecasts_are_pointed_out(shared_data):
     assert texts(document, "two_way_forecasts")
 
 
+@pytest.mark.slow
 def test_a_real_bookmakers_gap_to_another_is_the_published_one(shared_data):
     seasons = sorted((shared_data / "football-data" / "premier-league").iterdir())
 
