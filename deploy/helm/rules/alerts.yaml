@@ -31,7 +31,7 @@ groups:
           )
           or (
             0 * (last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer", model!=""}[1h]) == 1)
-            unless last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer"}[5m])
+            unless last_over_time(model:scorer_draw_floor_breached:max{job="settlement-scorer"}[4m30s])
             and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
           )
       - record: model:scorer_draw_floor_below:max
@@ -42,7 +42,7 @@ groups:
           )
           or (
             0 * (last_over_time(model:scorer_draw_floor_below:max{job="settlement-scorer", model!=""}[1h]) == 1)
-            unless last_over_time(model:scorer_draw_floor_below:max{job="settlement-scorer"}[5m])
+            unless last_over_time(model:scorer_draw_floor_below:max{job="settlement-scorer"}[4m30s])
             and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
           )
       - record: model:scorer_calibration_drift_firing:max
@@ -53,7 +53,7 @@ groups:
           )
           or (
             0 * (last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer", model!=""}[1h]) == 1)
-            unless last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer"}[5m])
+            unless last_over_time(model:scorer_calibration_drift_firing:max{job="settlement-scorer"}[4m30s])
             and on (namespace, job) job:scorer_whole:bool{job="settlement-scorer"} == 1
           )
       # These gauges come with the pooled ones, which need every replica to answer.
@@ -62,7 +62,7 @@ groups:
           max by (namespace, job, model) (scorer_early_warning_firing{job="settlement-scorer"})
           or (
             0 * (last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer", model!=""}[1h]) == 1)
-            unless last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer"}[5m])
+            unless last_over_time(model:scorer_early_warning_firing:max{job="settlement-scorer"}[4m30s])
             and on (namespace, job) scorer_pooled_draw_floor_breached{job="settlement-scorer"}
           )
       - record: model:scorer_model_silent:max

@@ -70,7 +70,7 @@ def test_a_pipeline_learns_which_model_is_better(worker):
 
     comparison = worker.get("/v1/compare?a=blind&b=sound").json()
 
-    assert (comparison["verdict"], comparison["prefer"]) == ("worse", "sound")
+    assert (comparison["verdict"], comparison["shared_fixtures"]) == ("worse", 2 * DAYS)
     assert comparison["difference"] == pytest.approx(divergence * 150 / (2 * DAYS))
     assert worker.get("/v1/compare?a=blind&b=sound&competition=North").json()["verdict"] == "tie"
 

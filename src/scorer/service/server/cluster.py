@@ -44,7 +44,7 @@ class Answer(NamedTuple):
         return cls(stamp, shards, caught_up, bundle)
 
     def weight(self) -> int:
-        header, frames = self.content.header, self.content.frames
+        header, frames = self.content
         return len(header.get("models", ())) * CARD_BYTES + sum(
             int(each.estimated_size()) for each in frames.values()
         )

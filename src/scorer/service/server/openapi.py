@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import msgspec
 from aiohttp import web
@@ -39,7 +40,7 @@ def route(routes: Sequence[Route]) -> Route:
     async def serve(request: web.Request) -> web.Response:
         return json_reply(document())
 
-    own = Route("GET", "/openapi.json", serve, "totals", "This description.", dict[str, object])
+    own = Route("GET", "/openapi.json", serve, "totals", "This description.", dict[str, Any])
     return own
 
 

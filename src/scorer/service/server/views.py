@@ -24,8 +24,6 @@ from scorer.service.server.questions import Subject
 from scorer.service.server.threads import on_reader_thread
 from scorer.streams.rejects import ReasonCount, Reject
 
-Document = dict[str, Any]
-
 _LONGEST_SUBJECT = 8000  # It goes to the other replicas in a URL.
 
 

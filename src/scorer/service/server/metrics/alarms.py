@@ -20,7 +20,7 @@ def alarm_series(scorecards: Scorecards, busiest: Array) -> bytes:
     firing = scorecards.active & ((scorecards.draw_floor.state >= floor.BELOW) | scorecards.drift.firing)
     models = np.union1d(busiest, np.flatnonzero(firing))
     return _series(
-        "scorer_", scorecards, models, labelled("model", (scorecards.names[each] for each in models))
+        "scorer_", scorecards, models, labelled("model", (scorecards.names[each] for each in models.tolist()))
     )
 
 
