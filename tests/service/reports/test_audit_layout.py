@@ -60,3 +60,14 @@ def test_a_past_episode_is_listed(tmp_path):
 
     episodes = page.partition('aria-label="Past drift"')[2].partition("</table>")[0]
     assert re.search(r"2024-0[23]-\d\d.*2024-0[45]-\d\d.*home and away look swapped", episodes)
+
+
+def test_fixtures_matched_by_their_teams_are_listed(tmp_path):
+    teams = {"home_team": "Otters", "away_team": "Herons"}
+    tips = write_csv(tmp_path / "tips.csv", [forecast("tip-1", "a", P, kickoff=day(1), **teams)])
+    results = write_csv(tmp_path / "results.csv", [{"match_id": "77", "kickoff": day(2), "outcome": "home", **teams}])
+
+    page = run_audit(tips, "--results", results, "--format", "html").stdout
+
+    listed = page.partition('aria-label="1 fixture matched by teams"')[2].partition("</table>")[0]
+    assert all(words in listed for words in ("Otters v Herons", ">tip-1<", ">77<"))

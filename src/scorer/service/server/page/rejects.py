@@ -37,7 +37,7 @@ def rejects_table(title: str, rejects: Sequence[Reject], folded: bool = False) -
                 f"{each['source']} {each['partition']}:{each['offset']}",
                 aside=f" {moment(each['received_at'])}",
             ),
-            each["detail"],
+            Cell(each["detail"], aside=f" {each['reason']}"),
         ]
         for each in rejects
     ]
