@@ -100,7 +100,9 @@ def test_avro_with_logical_types_and_a_schema_that_evolves(registry):
     old = avro(registry, label={"type": "enum", "name": "Tip", "symbols": ["HOME", "DRAW", "AWAY"]})
     new = avro(
         registry,
-        **{"p_home": exact, "p_draw": "float", "p_away": ["null", "double"]},
+        p_home=exact,
+        p_draw="float",
+        p_away=["null", "double"],
         predicted_at=["null", {"type": "long", "logicalType": "timestamp-micros"}],
         kickoff={"type": "int", "logicalType": "date"},
     )
@@ -130,7 +132,11 @@ def test_debezium_over_avro(registry):
     scaled = avro_record("Scaled", {"scale": "int", "value": "bytes"})
     scaled["connect.name"] = "io.debezium.data.VariableScaleDecimal"
     columns = {
-        **{"match_id": "long", "model": "string", "p_home": scaled, "p_draw": "Scaled", "p_away": "double"},
+        "match_id": "long",
+        "model": "string",
+        "p_home": scaled,
+        "p_draw": "Scaled",
+        "p_away": "double",
         "predicted_at": ["null", {"type": "long", "connect.name": "io.debezium.time.MicroTimestamp"}],
         "kickoff": {"type": "int", "connect.name": "io.debezium.time.Date"},
     }
@@ -234,6 +240,12 @@ def test_damaged_records_are_each_an_event_or_a_reject(registry, messages):
 
     assert len(decoded.events) + len(decoded.rejects) == len(records)
     assert len(decoded.rejects) > 300
+
+
+def test_junk_that_names_an_impossible_schema_is_not_waited_for(registry):
+    registry.outage = 404
+
+    assert read(registry, "result", b"\0\xff\xff\xff\xff").reject["reason"] == "malformed"
 
 
 def test_without_a_registry_the_reject_names_the_flag(registry):

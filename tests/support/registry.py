@@ -13,7 +13,7 @@ from tests.support.tools import free_port
 
 
 class SchemaRegistry:
-    """`outage` is a status to answer with. `sources` holds the .proto text to give in place of a subject's descriptor."""
+    """`outage` is a status to answer with. `sources` holds .proto text to give for a subject's descriptor."""
 
     def __init__(self, login=None):
         self.login, self.outage, self.sources = login, None, {}

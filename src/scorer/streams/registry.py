@@ -26,6 +26,8 @@ _NO_SUCH_SCHEMA = (
     40402,
     40403,
 )  # The registry's own codes. Any other 404 is a proxy's, or a wrong URL's.
+_NO_SUCH_FORMAT = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_CONTENT, HTTPStatus.NOT_IMPLEMENTED)
+_HIGHEST_ID = 2**31 - 1
 _MOST_REFERENCES = 1000
 _MOST_KEPT = 10_000
 
@@ -104,6 +106,8 @@ class Registry:
                 return reader
 
     async def _reader(self, session: aiohttp.ClientSession, schema_id: int) -> confluent.Reader | str:
+        if schema_id > _HIGHEST_ID:  # A registry would answer as it does to a wrong URL.
+            return "has an id that no registry gives"
         references: dict[str, str] = {}
         try:
             registered = await self._fetch(session, f"schemas/ids/{schema_id}")
@@ -134,10 +138,14 @@ class Registry:
 
     async def _fetch(self, session: aiohttp.ClientSession, path: str, **query: str) -> _Registered:
         registered = await self._get(session, path, query)
-        # Asked for an Avro schema in this format, some registries answer with an error.
-        if registered.schema_type == "PROTOBUF":
+        if registered.schema_type != "PROTOBUF":
+            return registered
+        try:
             return await self._get(session, path, query | {"format": "serialized"})
-        return registered
+        except aiohttp.ClientResponseError as error:
+            if error.status in _NO_SUCH_FORMAT:
+                return registered
+            raise
 
     async def _get(self, session: aiohttp.ClientSession, path: str, query: dict[str, str]) -> _Registered:
         url = URL(f"{self._url}/{path}", encoded=True).with_query(query)

@@ -135,6 +135,7 @@ def test_a_cup_tie_whose_90_minutes_are_unknown_is_rejected(fixture):
 def test_a_day_with_no_matches_is_nothing_but_a_refusal_is_a_reject():
     assert decode("result", {"errors": [], "response": []}, {"matches": []})[:2] == ([], [])
     assert decode("result", {"errors": {"requests": "The quota is spent."}, "response": []}).reject
+    assert decode("result", {"id": 1, "outcome": "H", "matches": []}).reject
 
 
 def test_a_fixture_keeps_its_own_paths_and_any_forecast_added_to_it():

@@ -8,6 +8,8 @@ import pytest
 from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.fields import ALIASES, FIELDS, KINDS, REASONS
 from scorer.scoring.events.paths import read_map
+from tests.scoring.events.test_changes import change
+from tests.scoring.events.test_feeds import FEEDS
 from tests.support.books import check
 from tests.support.decoding import FORECAST, decode
 from tests.support.messy import Feed
@@ -74,6 +76,7 @@ def verdicts(kind, batch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_record_gets_the_same_verdict_alone_and_in_any_batch(kind, seed):
     rng = random.Random(seed)
@@ -119,3 +122,36 @@ def test_the_shortcut_for_alike_records_changes_no_verdict(kind, match_id):
     assert quick.events == slow.events
     assert quick.checked.rejects.drop("detail").equals(slow.checked.rejects.drop("detail"))
     assert len(quick.rejects) > 100
+
+
+def with_one_part_replaced(node, rng):
+    if not isinstance(node, dict | list) or not node or rng.random() < 0.1:
+        return rng.choice(
+            [None, True, -1, 1.5, 2**70, "", "x", "AET", [], [[]], {}, {"scale": "x", "value": ""}]
+        )
+    copy, key = node.copy(), rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
+    copy[key] = with_one_part_replaced(node[key], rng)
+    return copy
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_damaged_feed_envelope_or_forecast_stops_a_batch(kind):
+    rng = random.Random(3)
+    columns = [{"field": "kickoff", "name": "io.debezium.time.Date"}, {"field": "p_home", "parameters": {}}]
+    changed = change(1, model="m", kickoff=20_000, outcome="H", p_home={"scale": 2, "value": "Mg=="})
+    shapes = [
+        *(shape for wrap, cases in FEEDS.values() for one, *_ in cases for shape in (one, wrap([one]))),
+        *[changed, {"schema": {"fields": [{"field": "after", "fields": columns}]}, "payload": changed}] * 5,
+        {
+            "match_id": 1,
+            "model": "m",
+            "picks": [{"name": name, "prob": 1 / 3} for name in "HDA"],
+            "p": FORECAST,
+        },
+    ]
+
+    decoded = decode(kind, *(with_one_part_replaced(shape, rng) for shape in shapes * 100))
+
+    assert len(decoded.rejects) > 300
+    assert decoded.events
+    assert {reject["reason"] for reject in decoded.rejects} <= set(REASONS)

@@ -125,7 +125,15 @@ class Decoder:
                 _read_scores(rows, keys)
             keys |= debezium.keep_order(rows, places["offset"], has_own_revision="revision" in field_map)
         raw = places.hstack(read_fields(names, rows, records, field_map, problems, keys))
-        return _with_fixture_ids(raw, rows) if openfootball.FEED.fixture_key in keys else raw, problems
+        return self._with_fixture_ids(raw, rows) if openfootball.FEED.fixture_key in keys else raw, problems
+
+    def _with_fixture_ids(self, raw: pl.DataFrame, rows: list[Row]) -> pl.DataFrame:
+        has_no_id = pl.Series([getattr(row, "origin", None) == openfootball.FEED.name for row in rows])
+        if not has_no_id.any() or not {"kickoff", *fields.TEAMS} <= set(raw.columns):
+            return raw
+        kickoff = values.as_time(self._respelled(raw["kickoff"]))
+        made = pl.when(has_no_id).then(values.fixture_ids(kickoff, raw["home_team"], raw["away_team"]))
+        return raw.with_columns(match_id=pl.coalesce("match_id", made) if "match_id" in raw else made)
 
     @property
     def _readers(self) -> confluent.Readers | None:
@@ -160,14 +168,6 @@ def _read_scores(rows: list[Row], keys: set[str]) -> None:
             has_own = any(not isinstance(row.get(name), Zero | None) for name in _SETTLING_KEYS)
             if not has_own and isinstance(score := row.get(key), str) and fields.read_score(score.strip()):
                 row["outcome"] = score
-
-
-def _with_fixture_ids(raw: pl.DataFrame, rows: list[Row]) -> pl.DataFrame:
-    has_no_id = pl.Series([getattr(row, "origin", None) == openfootball.FEED.name for row in rows])
-    if not has_no_id.any() or not {"kickoff", *fields.TEAMS} <= set(raw.columns):
-        return raw
-    made = values.fixture_ids(values.as_time(raw["kickoff"]), raw["home_team"], raw["away_team"])
-    return raw.with_columns(match_id=pl.coalesce(pl.col("^match_id$"), pl.when(has_no_id).then(made)))
 
 
 def _rejected_parts(slices: list[_Parts], rows: list[int]) -> list[RejectedPart]:

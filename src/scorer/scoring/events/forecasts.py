@@ -76,7 +76,7 @@ def lift(row: Row) -> tuple[Any, ...] | None:
         doubt = f"The record has probabilities at both {first.paths[0]} and {rivals[0].paths[0]}"
     else:
         return first.numbers
-    flags = " ".join(map("--map {}={}".format, fields.PROBABILITIES, first.paths))
+    flags = " ".join(map("--map {}={}".format, fields.PROBABILITIES, first.paths, strict=True))
     raise RecordError("bad_probabilities", f"{doubt[:300]}. Name them, as in {flags[:400]}.")
 
 

@@ -18,7 +18,7 @@ SLACK = 1e-9  # Ends of a range are included although 0.34 + 0.34 + 0.34 exceeds
 _MILLISECOND = timedelta(milliseconds=1)
 _EARLIEST_MS, LATEST_MS = -5_364_662_400_000, 253_402_300_799_999  # The years 1800 to 9999.
 # As seconds this is the year 5138, and as milliseconds 1973.
-_FIRST_EPOCH_IN_MS = 1e11
+FIRST_EPOCH_IN_MS = 1e11
 _PAST_EVERY_DAY = 10**8  # No number this large spells a day.
 _CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ])[0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?"
 _UTC_TIME = _CLOCK + r"(Z|\+00|\+00:00|)"
@@ -202,7 +202,7 @@ def _epochs_as_time(column: pl.Series) -> pl.Series:
     number = as_number(column).to_numpy()
     size = np.abs(number)
     scale = np.select(
-        [size < _FIRST_EPOCH_IN_MS, size <= LATEST_MS, size <= LATEST_MS * 1000], [1e3, 1, 1e-3], 1e-6
+        [size < FIRST_EPOCH_IN_MS, size <= LATEST_MS, size <= LATEST_MS * 1000], [1e3, 1, 1e-3], 1e-6
     )
     return pl.Series(np.round(number * scale)).cast(pl.Int64, strict=False)
 

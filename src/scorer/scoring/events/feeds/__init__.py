@@ -8,6 +8,11 @@ from scorer.scoring.events.paths import Row, Translated
 _FEEDS = (api_football.FEED, football_data_org.FEED, openfootball.FEED)
 FIXTURE_KEYS = frozenset(feed.fixture_key for feed in _FEEDS)
 DOCUMENT_KEYS = frozenset(key for feed in _FEEDS for key in feed.document_keys)
+# With no fixture to know it by, a document must have nothing else, or it could be someone's event.
+_KEYS_OF_EMPTY_DOCUMENTS = DOCUMENT_KEYS | {
+    *("get", "parameters", "errors", "results", "paging"),
+    *("filters", "resultSet", "count", "competition", "name"),
+}
 
 
 def translated(row: Row) -> Translated | None:
@@ -28,6 +33,7 @@ def fixtures(document: Any) -> list[Row] | None:
         return None
     for feed in _FEEDS:
         listed = feed.list_fixtures(document)
-        if listed is not None and (not listed or any(map(feed.is_fixture, listed))):
+        is_empty = listed == [] and document.keys() <= _KEYS_OF_EMPTY_DOCUMENTS
+        if is_empty or any(map(feed.is_fixture, listed or ())):
             return listed
     return None

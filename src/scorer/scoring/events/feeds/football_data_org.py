@@ -9,7 +9,7 @@ _WENT_ON = {"EXTRA_TIME": "extra_time", "PENALTY_SHOOTOUT": "penalties"}
 
 
 def _is_fixture(row: Any) -> bool:
-    return isinstance(follow(row, "score.fullTime"), dict) and "utcDate" in row
+    return isinstance(follow(follow(row, "score"), "fullTime"), dict) and "utcDate" in row
 
 
 def _list_fixtures(document: Row) -> list[Row] | None:

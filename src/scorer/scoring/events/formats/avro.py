@@ -1,22 +1,25 @@
 """Avro. Each record is read by the schema that wrote it, so schemas may evolve as they like."""
 
 import io
+import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import fastavro
-import orjson
 
 from scorer.scoring.events.formats import connect, debezium
-from scorer.scoring.events.formats.floats import as_written
+from scorer.scoring.events.formats.numbers import as_written, instant
 from scorer.scoring.events.paths import Translated
+
+_PER_SECOND = {"timestamp-millis": 10**3, "timestamp-micros": 10**6, "timestamp-nanos": 10**9}
 
 
 def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes], Any]:
     named: dict[str, Any] = {}
     for _, referenced in references:
-        fastavro.parse_schema(orjson.loads(referenced), named_schemas=named)
-    written = orjson.loads(text)
+        fastavro.parse_schema(_parsed(referenced), named_schemas=named)
+    written = _parsed(text)
     # fastavro keeps references only with a record. One of a single field has the same bytes as that field.
     wrapper = {"type": "record", "name": "ScorerWrapper", "fields": [{"name": "value", "type": written}]}
     schema = fastavro.parse_schema(wrapper, named_schemas=named)
@@ -34,6 +37,17 @@ def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes]
     return read
 
 
+def _parsed(text: str) -> Any:
+    """Keep timestamps from fastavro. Its datetimes are slow, and one that overflows would cost the whole record."""
+
+    def marked(node: dict[str, Any]) -> dict[str, Any]:
+        if str(node.get("logicalType")) in _PER_SECOND:
+            node["perSecond"] = _PER_SECOND[node.pop("logicalType")]
+        return node
+
+    return json.loads(text, object_hook=marked)
+
+
 def _converter(schema: Any, named: dict[str, Any], within: frozenset[str]) -> connect.Convert | None:
     """fastavro reads Avro's own logical types. Debezium's are only named, beside a plain type."""
     if schema == "float":
@@ -45,6 +59,8 @@ def _converter(schema: Any, named: dict[str, Any], within: frozenset[str]) -> co
     if isinstance(schema, list):
         branches = [branch for branch in schema if branch != "null"]
         return _converter(branches[0], named, within) if len(branches) == 1 else None
+    if "perSecond" in schema:
+        return partial(instant, per_second=schema["perSecond"])
     if "logicalType" in schema:
         return None
     members = {field["name"]: _converter(field["type"], named, within) for field in schema.get("fields", ())}

@@ -72,7 +72,7 @@ def _read_decimals(row: Row) -> None:
     """With no schema, only a decimal that carries its own scale can be read."""
     for name, value in row.items():
         if isinstance(value, dict) and value.keys() == {"scale", "value"}:
-            with suppress(ValueError, ArithmeticError):
+            with suppress(ValueError, TypeError, ArithmeticError):
                 row[name] = variable_decimal(value)
     if any(_is_base_64(row.get(name)) for name in fields.PROBABILITIES):
         raise RecordError(

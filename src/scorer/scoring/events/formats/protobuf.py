@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Callable, Sequence
-from datetime import timedelta
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -12,11 +11,11 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 
 from scorer.scoring.events.formats import connect
-from scorer.scoring.events.formats.floats import as_written
+from scorer.scoring.events.formats.numbers import as_written, instant
 from scorer.scoring.events.formats.zeros import ZERO
 from scorer.scoring.events.paths import Row
-from scorer.scoring.events.values import EPOCH
 
+_ROOT = "the record's schema"
 _NO_VALUE = re.compile(r"(^|_)(UNSPECIFIED|UNKNOWN|UNSET|UNDEFINED|NONE|INVALID)$", re.IGNORECASE)
 _NOT_NUMBERS = (FieldDescriptor.CPPTYPE_STRING, FieldDescriptor.CPPTYPE_BOOL)
 # A registry knows these files without being given them. The package of protobuf has only Google's own.
@@ -31,7 +30,7 @@ TYPES_OF_REGISTRIES = {
 
 
 def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes], Any]:
-    files = {name: _file(name, each) for name, each in [*references, ("the record's schema", text)]}
+    files = {name: _file(name, each) for name, each in [*references, (_ROOT, text)]}
     pool, added = descriptor_pool.DescriptorPool(), set[str]()
 
     def add(name: str) -> None:
@@ -42,8 +41,8 @@ def reader(text: str, references: Sequence[tuple[str, str]]) -> Callable[[bytes]
                 add(imported)
             pool.Add(file)
 
-    add("the record's schema")
-    root = files["the record's schema"]
+    add(_ROOT)
+    root = files[_ROOT]
 
     @cache
     def message_reader(indexes: tuple[int, ...]) -> tuple[Callable[[bytes], Any], connect.Convert]:
@@ -161,12 +160,8 @@ def _enum_name(names: dict[int, str | None], number: int) -> str | None:
     return names.get(number, f"unnamed value {number}")
 
 
-def _timestamp(time: Any) -> Any:
-    return EPOCH + timedelta(seconds=time.seconds, microseconds=time.nanos // 1000)
-
-
 _WELL_KNOWN: dict[str, connect.Convert] = {
-    "google.protobuf.Timestamp": _timestamp,
+    "google.protobuf.Timestamp": lambda time: instant(time.seconds * 10**9 + time.nanos, 10**9),
     "google.type.Date": lambda day: f"{day.year:04}-{day.month:02}-{day.day:02}",
     "confluent.type.Decimal": lambda number: connect.decimal(number.value, number.scale),
 }
