@@ -3,14 +3,13 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from scorer.errors import ScorerError
-from scorer.scoring.events import fields
 from scorer.scoring.rules import Rules
 from scorer.streams.kafka.settings import Security
 
@@ -30,7 +29,6 @@ class NumberRange(click.FloatRange):
 
 _SHARE = NumberRange(0, 1)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_TABLE_FIELDS = ("settled", "hit")
 
 
 def option(*names: str, **settings: Any) -> Decorator:
@@ -64,20 +62,6 @@ def gathered(name: str, settings: type[Any], *options: Decorator) -> Decorator:
     return decorate
 
 
-def read_field_map(pairs: Iterable[str]) -> dict[str, str]:
-    known = dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"], *_TABLE_FIELDS))
-    field_map = {}
-    for pair in pairs:
-        name, equals, path = (part.strip() for part in pair.partition("="))
-        name = fields.ALIASES.get(name, name)
-        if not equals or name not in known:
-            raise ScorerError(
-                f"--map {pair}: expected FIELD=COLUMN, where FIELD is one of {', '.join(known)}."
-            )
-        field_map[name] = path
-    return field_map
-
-
 def clean_token(text: str | None) -> str | None:
     """A Secret that was made from a file ends in a newline, which no header can carry."""
     token = text and text.strip()
@@ -86,14 +70,6 @@ def clean_token(text: str | None) -> str | None:
     return token
 
 
-map_option = option(
-    "--map",
-    "field_map",
-    multiple=True,
-    metavar="FIELD=PATH",
-    callback=lambda context, parameter, pairs: read_field_map(pairs),
-    help="Read a field from your own column or nested path, such as match_id=after.id. Repeatable.",
-)
 token_option = option(
     "--token",
     callback=lambda context, parameter, text: clean_token(text),

@@ -30,16 +30,20 @@ class Uploads:
     async def body(self, request: web.Request) -> AsyncIterator[bytes]:
         if (request.content_length or 0) > bodies.MAX_BODY_BYTES:
             raise bodies.TooLargeError
-        body = io.BytesIO()
-        while body.tell() <= _SMALL_BYTES and (chunk := await request.content.readany()):
-            body.write(chunk)
-        async with contextlib.AsyncExitStack() as held:
-            if body.tell() > _SMALL_BYTES:
+        # Closed at once, since the traceback of a refusal would keep it until the next collection.
+        with io.BytesIO() as body:
+            while body.tell() <= _SMALL_BYTES and (chunk := await request.content.readany()):
+                body.write(chunk)
+            if is_large := body.tell() > _SMALL_BYTES:
                 await self._take_place()
-                held.callback(self._places.release)
-                await self._read_rest(request, body)
-            async with self._turns:
-                yield body.getvalue()
+            try:
+                if is_large:
+                    await self._read_rest(request, body)
+                async with self._turns:
+                    yield body.getvalue()
+            finally:
+                if is_large:
+                    self._places.release()
 
     async def _take_place(self) -> None:
         self._queued += 1
