@@ -76,6 +76,17 @@ def test_an_embedded_worker_stops_if_its_book_misses_an_acknowledged_write(tmp_p
         run_async(write_and_go_on())
 
 
+def test_a_failure_before_recovery_does_not_promise_that_nothing_is_lost(caplog):
+    async def status():
+        job = asyncio.Future()
+        job.set_exception(ValueError("a damaged batch"))
+        return runner._exit_status(job, has_recovered=False)
+
+    assert run_async(status()) == 1
+    assert "restore a backup" in caplog.text
+    assert "Nothing acknowledged" not in caplog.text
+
+
 def test_a_job_that_was_cancelled_ends_the_worker_as_a_failure():
     async def status():
         job = asyncio.Future()

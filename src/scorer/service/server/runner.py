@@ -127,7 +127,7 @@ def _exit_status(job: asyncio.Future[Any], has_recovered: bool) -> int:
         log.exception(
             "The worker failed. Nothing acknowledged is lost; start it again."
             if has_recovered
-            else "The worker failed while reading what it had stored. If it does so again, restore a backup."
+            else "The worker failed before it had recovered. If what it stored is damaged, restore a backup."
         )
         return 1
     return 0
