@@ -240,6 +240,8 @@ def test_damaged_records_are_each_an_event_or_a_reject(registry, messages):
 
     assert len(decoded.events) + len(decoded.rejects) == len(records)
     assert len(decoded.rejects) > 300
+    apart = [read(registry, "prediction", *records[first::2]) for first in (0, 1)]
+    assert sorted(map(str, apart[0].events + apart[1].events)) == sorted(map(str, decoded.events))
 
 
 def test_junk_that_names_an_impossible_schema_is_not_waited_for(registry):

@@ -30,10 +30,10 @@ def parse_with_keys(
     rows: list[Row]
     others: Sequence[int]
     # Most topics hold one shape, so the first record tells whether the quick way is worth trying.
-    if values and _plain_rows(values[:1])[2]:
+    if values and _plain_rows(values[:1], readers)[2]:
         rows, keys, others = [{}] * len(values), set[str](), range(len(values))
     else:
-        rows, keys, others = _plain_rows(values)
+        rows, keys, others = _plain_rows(values, readers)
     for index in others:
         try:
             rows[index] = _row(values[index], readers)
@@ -42,17 +42,19 @@ def parse_with_keys(
     return rows, keys.union(*map(rows.__getitem__, others))
 
 
-def _plain_rows(values: Sequence[bytes]) -> tuple[list[Any], set[str], list[int]]:
-    """Parse plain JSON with no Python step for each record. Return the rows, their keys, and which need more."""
+def _plain_rows(
+    values: Sequence[bytes], readers: confluent.Readers | None
+) -> tuple[list[Any], set[str], list[int]]:
+    """Parse records of one format in one sweep. Return the rows, their keys, and which need more."""
     if max(map(len, values), default=0) > fields.MAX_RECORD_BYTES:
         values = [value if len(value) <= fields.MAX_RECORD_BYTES else b"" for value in values]
     rows: list[Any] = []
     others = []
-    unread = map(orjson.loads, values)
+    unread = confluent.read_alike(values, readers) or map(orjson.loads, values)
     while len(rows) < len(values):
         try:
             rows.extend(unread)  # Keeps what it has read when a record fails, and goes on from there.
-        except orjson.JSONDecodeError:
+        except Exception:  # Reading it alone will say what is wrong.
             others.append(len(rows))
             rows.append({})
     if set(map(type, rows)) - {dict}:

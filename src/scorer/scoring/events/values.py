@@ -25,7 +25,7 @@ _UTC_TIME = _CLOCK + r"(Z|\+00|\+00:00|)"
 _USUAL_TIME = re.compile(_CLOCK + r"(Z|[+-][01][0-9]:[0-5][0-9]|)")
 # Days since 1970, as databases send a date. As seconds they would all be on its first morning.
 _DAY_COUNT = r"^[12][0-9]{4}$"
-_A_DAY = r"^\d{4}-\d\d-\d\d$|^(19|20)\d\d[01]\d[0-3]\d$|^\d{4}-?W\d\d-?\d$|" + _DAY_COUNT
+_A_DAY = r"(?-u)^\d{4}-\d\d-\d\d$|^(19|20)\d\d[01]\d[0-3]\d$|^\d{4}-?W\d\d-?\d$|" + _DAY_COUNT
 _FRACTION = r"^(?<won>[0-9.]+) ?/ ?(?<staked>[0-9.]+)$"
 _FEW = 32  # Python reads this many values sooner than Polars plans one expression.
 

@@ -1,6 +1,6 @@
 """Confluent's wire format: a zero byte, the id of a schema in a registry, and the record in that schema's format."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -56,6 +56,15 @@ def read(value: bytes, readers: Readers | None) -> Any:
     except Exception as error:  # Damaged bytes can lead a decoder anywhere.
         detail = f"The record does not fit its schema, {schema_id(value)}: {repr(error)[:200]}."
         raise RecordError("malformed", detail) from None
+
+
+def read_alike(values: Sequence[bytes], readers: Readers | None) -> Iterator[Any] | None:
+    """Read records that all have one known schema, or else return None. A damaged one raises its decoder's error."""
+    header = values[0][:HEADER_BYTES] if values else b""
+    reader = readers.get(header) if readers else None
+    if not callable(reader) or not all(value.startswith(header) for value in values):
+        return None
+    return map(reader, [value[HEADER_BYTES:] for value in values])
 
 
 def split(value: bytes, readers: Readers | None) -> list[bytes] | None:
