@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import os
 from urllib.parse import quote, unquote, urlsplit
 lazy import ssl
@@ -28,7 +29,7 @@ _CHECKS = {
 _VERIFYING = ("verify-ca", "verify-full")
 
 
-def for_asyncpg(url: str) -> tuple[str, float | None]:
+def for_asyncpg(url: str) -> tuple[str, float]:
     """Return a URL that asyncpg reads alike, and the seconds allowed for connecting."""
     address, _, query = url.partition("?")
     pairs = (pair.split("=", 1) for pair in query.split("&") if pair)
@@ -47,7 +48,7 @@ def for_asyncpg(url: str) -> tuple[str, float | None]:
             kept.setdefault("port", str(parts.port))
         address = f"postgresql://{parts.netloc.rpartition('@')[0]}@{parts.path}"
     query = "&".join(f"{quote(name)}={quote(value)}" for name, value in kept.items())
-    return f"{address}?{query}", seconds if seconds > 0 else None
+    return f"{address}?{query}", seconds if seconds > 0 else math.inf
 
 
 def _settle_encryption(parameters: dict[str, str]) -> None:

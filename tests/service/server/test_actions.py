@@ -39,6 +39,10 @@ def settle(worker, match, outcome, **fields):
     assert worker.post("/v1/results", {"match_id": match, "outcome": outcome, **fields}).json()["accepted"]
 
 
+def line(action, **fields):
+    return {"scorer_action": {"action": action, "id": "x", **fields}}
+
+
 def done(reply):
     assert reply.status == 200, reply.text
     return reply.json()
@@ -162,8 +166,20 @@ def test_a_reset_clears_the_alarm_and_keeps_the_scores(worker):
         ("aliases", {"match_id": "x" * 257, "same_as": 2}, 400, "Row 1"),
         ("models/nobody/reset", "", 404, "No prediction names"),
         ("models/nobody/reset", {"since": "2999-01-01"}, 400, "silence the alarms"),
-        ("actions", {"scorer_action": {"action": "retraction", "id": "x", "at": 2**60}}, 400, "future"),
-        ("actions", {"scorer_action": {"action": "retraction", "id": "x", "at": 1}}, 400, "empty filter"),
+        ("actions", line("retraction", at=2**60), 400, "future"),
+        (
+            "actions",
+            {"scorer_action": {"action": "undo", "id": "x", "at": -(2**47), "retraction": "y"}},
+            400,
+            "no export",
+        ),
+        (
+            "actions",
+            {"scorer_action": {"action": "alias", "id": "x", "at": 1, "same_as": {"a": "\0"}}},
+            400,
+            "no export",
+        ),
+        ("actions", line("retraction", at=1), 400, "empty filter"),
     ],
 )
 def test_a_bad_request_is_refused_and_stores_nothing(worker, path, body, status, says):

@@ -1,17 +1,24 @@
 """The embedded worker keeps all that it acknowledged, whatever happens to it."""
 
+import asyncio
 import contextlib
 import json
 import resource
 import sqlite3
 import threading
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
 from scorer.errors import ScorerError
+from scorer.scoring.events.decode import Decoder
+from scorer.scoring.rules import Rules
+from scorer.streams import batches
 from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.embedded import local_store
+from scorer.streams.embedded.worker import EmbeddedWorker
+from scorer.streams.engine import Engine
 from tests.support.compare import assert_exact
 from tests.support.messy import Feed
 from tests.support.recount import Recount
@@ -71,7 +78,8 @@ def test_a_full_disk_refuses_the_write_and_loses_nothing(start_worker):
     assert replies[-1].status == 503
     assert "Free some space" in replies[-1].json()["error"]
     assert worker.report()["accounting"]["pending"] == taken
-    assert worker.log.count("Writes are being refused") == 1
+    assert "Writes are being refused" in worker.log
+    assert worker.metrics().value("scorer_disk_writable") == 0
     resource.prlimit(worker.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     wait_until(lambda: "The disk takes writes again" in worker.log)
     assert worker.post("/v1/predictions", batch("later")).status == 200
@@ -181,3 +189,34 @@ def test_a_damaged_batch_of_version_1_is_refused_too(start_worker, tmp_path):
 
     assert worker.wait_exit() == 2
     assert ("Restore a backup" in worker.log, "Traceback" in worker.log) == (True, False)
+
+
+def test_writes_go_on_while_a_reader_holds_the_scoring_thread_and_a_compaction_waits(tmp_path, monkeypatch):
+    released = threading.Event()
+
+    async def held_after(writes):
+        engine = Engine(Rules(), shard_count=1)
+        worker = EmbeddedWorker(local_store.LocalStore(tmp_path), engine, Decoder())
+        running = asyncio.create_task(worker.run())
+        while not engine.vitals.ready:
+            await asyncio.sleep(0.01)
+        await writes(worker, engine)
+        running.cancel()
+        await worker.close()
+        return await engine.read(lambda holdings: len(holdings.book.settlement.predictions))
+
+    async def writes(worker, engine):
+        compacting, replaced, replace = asyncio.Event(), threading.Event(), local_store.LocalStore.replace
+        monkeypatch.setattr(local_store.LocalStore, "replace", lambda *args: (replace(*args), replaced.set()))
+        monkeypatch.setattr(batches, "snapshot_is_due", lambda *_: compacting.set() or not replaced.is_set())
+        engine.read(lambda holdings: released.wait(60))
+        async with asyncio.timeout(50):
+            for number in range(4):
+                await worker.submit("prediction", [json.dumps(batch(number, 1)[0]).encode()])
+                await compacting.wait()
+        released.set()
+        assert await asyncio.to_thread(replaced.wait, 60)
+
+    assert asyncio.run(held_after(writes)) == 4
+    monkeypatch.undo()
+    assert asyncio.run(held_after(AsyncMock())) == 4

@@ -19,6 +19,7 @@ MAX_REASON_LENGTH = 1000
 PART_MARK = "."  # Between the id of a large request of aliases and the number of each of its parts.
 _ALIAS_BYTES = MAX_RECORD_BYTES // 2  # So that each part fits a line of an export.
 _RESTORE_SKEW_MS = 300_000
+_FIRST_MS = -200 * 365 * DAY_MS  # Before any time that can be sent.
 
 type Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH, pattern=r"^(?=\s*\S)[^\x00]*$")] | int
 type Reason = Annotated[str, msgspec.Meta(max_length=MAX_REASON_LENGTH)]
@@ -99,7 +100,7 @@ def read_reset(body: bytes, at: int, model: str) -> Reset:
         raise ScorerError(
             f"since is {asked.since!r}, which would silence the alarms until then. Check its year."
         )
-    return Reset(id=new_id(), at=at, reason=asked.reason, model=_names([model])[0], since=since)
+    return Reset(id=new_id(), at=at, reason=asked.reason, model=_names([model])[0] or model, since=since)
 
 
 def read_exported(body: bytes, now_ms: int) -> list[Action]:
@@ -108,9 +109,12 @@ def read_exported(body: bytes, now_ms: int) -> list[Action]:
         if len(record) > MAX_RECORD_BYTES:
             raise ScorerError(f"Row {row:,} has {len(record):,} bytes; the limit is {MAX_RECORD_BYTES:,}.")
         action = portable(_decoded(record, ActionLine, f"Row {row:,}").scorer_action)
-        times = [getattr(action, name, None) for name in ("at", "since", "received_from", "received_until")]
-        if action.at > now_ms + _RESTORE_SKEW_MS or any(abs(time or 0) > values.LATEST_MS for time in times):
+        if action.at > now_ms + _RESTORE_SKEW_MS:
             raise ScorerError(f"Row {row:,} has an action from the future. Check the worker's clock.")
+        if not _is_sound(action):
+            raise ScorerError(
+                f"Row {row:,} has a time or an id that no export holds. Send the line as it was written."
+            )
         if isinstance(action, Retraction):
             _require_filter(action)
         actions.append(action)
@@ -121,6 +125,17 @@ def checked_reason(reason: str | None) -> str | None:
     if reason and len(reason) > MAX_REASON_LENGTH:
         raise ScorerError(f"The reason has {len(reason):,} characters; the limit is {MAX_REASON_LENGTH:,}.")
     return reason or None
+
+
+def _is_sound(action: Action) -> bool:
+    """An action is kept for good, so one that the page or the ledger could not show must not get in."""
+    times = [getattr(action, name, None) for name in ("at", "since", "received_from", "received_until")]
+    if any(time is not None and not _FIRST_MS <= time <= values.LATEST_MS for time in times):
+        return False
+    if not isinstance(action, Alias):
+        return True
+    ids = [*action.same_as, *action.same_as.values()]
+    return bool(ids) and all(0 < len(each) <= MAX_NAME_LENGTH and "\0" not in each for each in ids)
 
 
 def _require_filter(retraction: Retraction) -> None:

@@ -204,9 +204,7 @@ class Actions:
             )
 
     async def _require_model(self, name: str) -> None:
-        if not any(
-            answer.content.header["found"] for answer in await self._cluster.ask("has_model", name or "")
-        ):
+        if not any(answer.content.header["found"] for answer in await self._cluster.ask("has_model", name)):
             raise NotFoundError("No prediction names this model. /v1/report lists them all.")
 
     async def _take(
