@@ -204,20 +204,19 @@ def test_metrics(start_worker, deployment, postgres):
 
 
 def test_routes(desk):
-    _, worker = desk
-    worker.post("/v1/predictions", {"match_id": 1, "model": "1", "label": "H"})
+    paths = desk[1].get("/openapi.json").json()["paths"]
+    served = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
 
-    for route in first_column(section("docs/reference.md", "HTTP")):
-        method, path = re.sub(r"\{\w+\}", "1", route).split()
-        assert (worker.get(path) if method == "GET" else worker.post(path, [])).status == 200, route
+    assert first_column(section("docs/reference.md", "HTTP")) == served | {"GET /"}
 
 
 def test_fields_states_reasons_and_causes():
-    spelled = {*fields.FIELDS["prediction"], *fields.FIELDS["result"], *fields.ALIASES, *fields.STATUSES}
+    spelled = {*fields.FIELDS["prediction"], *fields.FIELDS["result"], *fields.ALIASES}
 
-    assert first_column(section("docs/events.md", "Fields")) == spelled
+    assert first_column(PAGES["docs/fields.md"].partition("\n## ")[0]) == spelled
+    assert first_column(section("docs/fields.md", "Statuses")) == set(fields.STATUSES)
     assert first_column(section("docs/events.md", "Settlement")) == set(fields.STATES)
-    assert first_column(section("docs/events.md", "Rejects")) == set(fields.REASONS)
+    assert first_column(section("docs/fields.md", "Rejects")) == set(fields.REASONS)
     assert [cause for cause in drift.CAUSES if f"`{cause}`" not in PAGES["docs/scores.md"]] == []
 
 

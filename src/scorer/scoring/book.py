@@ -67,11 +67,6 @@ class Book:
         """A number that grows whenever events have been added."""
         return self.settlement.generation
 
-    def changed_matches(self, since_generation: int) -> pl.Series:
-        return self.settlement.match_ids.decode(self.settlement.changed_since(since_generation)).alias(
-            "match_id"
-        )
-
     def refresh(self) -> Scorecards:
         """Return the live scorecards of every model that is present, in the configured windows."""
         self._follow()

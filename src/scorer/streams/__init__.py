@@ -1,1 +1,1 @@
-"""Kafka and Faust: topics, intake, the agent, the tables and repair."""
+"""The two workers, and what they share: the journal's batches and the scoring thread."""
