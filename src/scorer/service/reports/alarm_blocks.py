@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 
 from scorer.scoring.alarms import floor
-from scorer.scoring.documents.types import Card, Drift, DriftFigures, FloorSample, FloorState, FloorVerdict
+from scorer.scoring.documents.types import Card, Drift, DriftFigures, FloorSample, FloorVerdict
 from scorer.service.reports.document import Cell, Column, Table, Tile, Tone, word_columns
 from scorer.service.wording import ABSENT, CAUSES, WARNING_CAUSES, counted, listed, percent
 
 type _Named = list[tuple[Cell, Card]]
 
-_FLOOR_TONES: dict[FloorState, Tone] = {
+_FLOOR_TONES: dict[floor.FloorState, Tone] = {
     "too_few": "quiet",
     "ok": "good",
     "below": "warning",
