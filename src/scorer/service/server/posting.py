@@ -52,7 +52,7 @@ async def _submit(backend: Backend, kind: Kind, request: web.Request) -> web.Res
     else:
         rows, values = await asyncio.to_thread(bodies.split_records, body)
     checked = await backend.submit(kind, values)
-    causes = checked.rejects.select("detail", "reason").iter_rows()
+    causes = zip(checked.rejects["detail"], checked.rejects["reason"], strict=True)
     listed = [
         RejectedRow(row=rows[part.position], reason=detail, code=code)
         for part, (detail, code) in zip(checked.dead_letters, causes, strict=True)
