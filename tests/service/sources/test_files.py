@@ -289,3 +289,25 @@ def test_an_ambiguous_date_stops_only_what_depends_on_it(save):
             read(path, **options)
     with pytest.raises(ScorerError, match="day first or month first"):
         read_history(SourceRequest((str(path),)), NOW_MS, needs_forecasts=False)
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "Z1048576"])
+def test_a_stray_cell_far_from_the_table_is_named(save, cell):
+    def write(buffer):
+        with xlsxwriter.Workbook(buffer) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column("A1", ["label", "H"])
+            sheet.write(cell, "x")
+
+    with pytest.raises(ScorerError, match=f"reaches {cell} with only 3 cells"):
+        read(save(written(write)))
+
+
+@pytest.mark.parametrize("way", ["tabs", "json lines"])
+@pytest.mark.parametrize("empty_line", ["\n", " \r\n"])
+def test_millions_of_empty_lines_are_dropped_at_the_end_and_refused_elsewhere(save, way, empty_line):
+    padded = SAVED[way] + empty_line * 2_000_000
+
+    assert content(read(save(padded, "saved"))) == content(read(save(CLEAN)))
+    with pytest.raises(ScorerError, match="over 1,000,000 empty lines"):
+        read(save(padded + SAVED[way]))

@@ -116,12 +116,11 @@ def _doubt_own_names(guess: Guess, given: Group, actual: list[Group]) -> None:
 
 
 def _release_expected_goals(guess: Guess) -> None:
-    goals = guess.group(*fields.GOALS)
-    if (
-        goals
-        and not guess.mapped.intersection(fields.GOALS)
-        and goals[0].share(goals[0].numbers % 1 != 0) > 0.5
-    ):
+    """Only beside a forecast. A result's own goals with a fraction are rejected."""
+    goals, forecast = guess.group(*fields.GOALS), guess.group("p_home") or guess.group("label")
+    if not goals or not forecast or guess.mapped.intersection(fields.GOALS):
+        return
+    if goals[0].share((goals[0].numbers % 1 != 0) & forecast[0].text.is_not_null()) > 0.5:
         guess.release(*fields.GOALS)
         text = f"{shown(goals)} of {guess.name} have fractions, so they were not taken for results."
         guess.notes.append(Note("info", text, "They seem to be expected goals."))
@@ -138,7 +137,8 @@ def goal_pairs(guess: Guess) -> list[Group]:
         pair
         for stem, pair in pairs(whole)
         if (
-            pair[0].named(names.GOALS, names.ACTUAL, names.FORECAST) or names.SHORT_GOALS_STEM.fullmatch(stem)
+            pair[0].named(names.GOALS, names.RESULT, names.ACTUAL, names.FORECAST)
+            or names.SHORT_GOALS_STEM.fullmatch(stem)
         )
         and not any(character.isdigit() for character in stem)
         and "win" not in pair[0].words.split()
