@@ -217,3 +217,15 @@ def test_results_that_begin_far_down_a_long_file_are_found(save):
     rows = "".join(f"{n},H,{'' if n < 29_990 else '0-0'}\n" for n in range(30_000))
 
     assert read(save("match_id,label,final_score\n" + rows)).results.height == 10
+
+
+def test_a_very_long_name_or_value_is_judged_by_a_part(save):
+    record = {
+        "match_id": 1,
+        "label": "H",
+        "x" * 100_000: 1,
+        "pick": "(" * 50_000,
+        "score": "9" * 50_000 + "x",
+    }
+
+    assert states(read(save(json.dumps(record)))) == {"pending": 1}

@@ -156,9 +156,12 @@ def guessed_plan(name: str, header: Sequence[str], sample: Sample, source: Sourc
     if plan.layout.is_closed or source.holds_aliases:
         return plan
     decided = {*_mapped(header, source), *(each for each in source.field_map if _is_waved_off(each, source))}
-    guess = guessing.Guess(
-        name, source, sample, {each: pick.path for each, pick in plan.picks.items()}, decided
-    )
+    # A column of objects, such as a `league` with an id and a name, is judged by what is in them.
+    objects = {path.partition(".")[0] for path in sample} - sample.keys()
+    named = {
+        each: pick.path for each, pick in plan.picks.items() if each in decided or pick.path not in objects
+    }
+    guess = guessing.Guess(name, source, sample, named, decided)
     guessing.complete(guess)
     picks = {
         each: pick

@@ -71,7 +71,7 @@ def _shown(location: Location) -> str:
         return location.name
     if is_database(location):
         without_parameter = re.sub(r"(?i)(?<=[?&])\w*password=[^&]*&?", "", location).rstrip("?&")
-        return re.sub(r"(?s)(://[^:@/]*):.*@", r"\1@", without_parameter)
+        return re.sub(r"(://[^:@/?]*):[^/?]*@", r"\1@", without_parameter)
     return f"./{location}" if location.startswith("-") and location != "-" else location
 
 

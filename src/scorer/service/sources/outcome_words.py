@@ -36,8 +36,9 @@ def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool)
         return text
     if {"A", "B"} <= set(some) <= set("ABNDX"):  # The sides are called A and B, so A is not away.
         return text.replace({"A": "home", "B": "away", "N": "draw"})
-    # Wins and losses with never a draw are a bet's.
-    from_home = not as_result or any(_plain(value, None, None, False) in ("draw", "d") for value in some)
+    # Wins and losses with never a draw are a bet's, and so are those among home and away.
+    named = {fields.read_outcome(_plain(value, None, None, False) or "") for value in some}
+    from_home = not as_result or named - {None} == {fields.DRAW}
     homes, aways = [team.cast(pl.String) for team in teams] or [text.clear(text.len())] * 2
     rows = pl.DataFrame({"text": text, "home": homes, "away": aways})
     distinct = rows.unique().drop_nulls("text")
@@ -51,7 +52,7 @@ def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool)
 
 def _plain(cell: str, home: str | None, away: str | None, from_home: bool) -> str | None:
     text = cell.strip().casefold()
-    if fields.read_label(text):
+    if len(text) > 2 * fields.MAX_NAME_LENGTH or fields.read_label(text):
         return text
     sides = [(team.strip().casefold(), side) for team, side in ((home, "home"), (away, "away")) if team]
     # Paris FC before Paris.

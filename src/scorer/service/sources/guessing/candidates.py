@@ -13,6 +13,7 @@ from scorer.service.sources.guessing import names
 from scorer.service.sources.numbers import NO_WORD, plain_numbers
 
 MOST = 0.8  # A share of a column's values. The rest may be gaps and slips.
+_MOST_CHARACTERS = 256  # Of a name or a value. Matching patterns to more would take time for nothing.
 _GAPS = frozenset(("", *NO_WORD))
 _NUMBER, _ENOUGH_TO_TELL_NUMBERS = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)? ?%?"), 25
 _EARLIEST_MS = 315_532_800_000  # 1980. Years and other small numbers are valid times in 1970.
@@ -23,14 +24,14 @@ class Candidate:
 
     def __init__(self, name: str, cells: Sequence[str | None]) -> None:
         self.name = name
-        self.words = names.words(name)
+        self.words = names.words(name[-_MOST_CHARACTERS:])
         self._cells = cells
 
     def named(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self.words) for pattern in patterns)
 
     def _values(self) -> Iterator[str | None]:
-        trimmed = (cell and cell.strip() for cell in self._cells)
+        trimmed = (cell and cell.strip()[:_MOST_CHARACTERS] for cell in self._cells)
         return (None if cell in _GAPS else cell for cell in trimmed)
 
     @cached_property

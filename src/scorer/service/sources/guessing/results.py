@@ -102,10 +102,12 @@ def _contradicts(guess: Guess, group: Group, other: Group) -> bool:
 
 
 def _doubt_own_names(guess: Guess, given: Group, actual: list[Group]) -> None:
-    if guess.mapped.intersection(fields_of(given)):
+    """A few rows that disagree are bad rows. A column that disagrees throughout is something else."""
+    if guess.source.results_only or guess.mapped.intersection(fields_of(given)):
         return
     for group in actual:
-        if _contradicts(guess, group, given):
+        is_beside = group[0].share(group[0].text.is_not_null() & given[0].text.is_not_null()) >= MOST
+        if is_beside and _contradicts(guess, group, given):
             cause = f"has {shown(given)} and {shown(group)}, which disagree. The first may be a forecast."
             others = [name for name in ("outcome", *fields.GOALS) if name not in fields_of(group)]
             maps = {name: "" for name in others if name in guess.columns}
