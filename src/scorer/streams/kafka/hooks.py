@@ -31,7 +31,7 @@ class Run(NamedTuple):
     """Consecutive records of one partition. Tombstones are left out, as they only tidy a compacted topic."""
 
     values: list[bytes]
-    times: list[int | None]
+    times: list[int]  # -1 where an old client gave none.
     offsets: list[int]
     next_offset: int  # Also past any transaction markers and aborted records that follow.
 
@@ -82,7 +82,7 @@ class _Fetched(fetcher.FetchResult):  # type: ignore[misc]
         for record in unpacker.bare_records():
             if (value := record.value) is not None:
                 values.append(value)
-                times.append(record.timestamp)
+                times.append(-1 if (time := record.timestamp) is None else time)
                 offsets.append(record.offset)
                 left -= len(value) + _RECORD_OVERHEAD
                 if left <= 0:

@@ -57,7 +57,7 @@ class Intake:
             if records := taken.get(topic):
                 # Waiting for a schema registry is not being stuck.
                 await self._journal.decoder.learn(records.values, waiting=lambda: self._vitals.beat("intake"))
-                await self._journal.write(kind, topic, records.values, records.places)
+                await self._journal.write(kind, topic, records.values, records.places())
         return bool(taken)
 
     async def _positions(self) -> dict[TopicPartition, int]:

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import msgspec
+import numpy as np
 import polars as pl
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
 
 from scorer.errors import ScorerError
+from scorer.scoring.arrays import Array
 from scorer.scoring.events.schema import PLACE
 from scorer.streams.kafka.broker import REQUEST_SECONDS, Broker
 from scorer.streams.kafka.hooks import Room, Run
@@ -58,7 +60,15 @@ class Cursor:
 @dataclass
 class Records:
     values: list[bytes] = field(default_factory=list)
-    places: pl.DataFrame = field(default_factory=PLACE.to_frame)
+    _places: list[tuple[Array, Array, Array]] = field(default_factory=list)
+
+    def add(self, values: list[bytes], received: Array, partition: int, offsets: list[int]) -> None:
+        self.values += values
+        self._places.append((received, np.full(len(values), partition), np.array(offsets, np.int64)))
+
+    def places(self) -> pl.DataFrame:
+        columns = [np.concatenate(parts) for parts in zip(*self._places, strict=True)]
+        return pl.DataFrame(columns, schema=PLACE, orient="col")
 
 
 class Sources(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -100,12 +110,8 @@ class Sources(ConsumerRebalanceListener):  # type: ignore[misc]
         cursors = await self._cursors_for(runs)
         taken: dict[str, Records] = {}
         for source, (run,) in runs.items():
-            values, places = self._advance(cursors[source], source, run)
-            if values:
-                records = taken.setdefault(source.topic, Records())
-                records.values += values
-                records.places = records.places.vstack(places)
-        return taken
+            self._advance(cursors[source], source, run, taken.setdefault(source.topic, Records()))
+        return {topic: records for topic, records in taken.items() if records.values}
 
     async def commit(self) -> None:
         """A commit that fails is made again next time. If none succeeds, records are read again, to no effect."""
@@ -116,21 +122,15 @@ class Sources(ConsumerRebalanceListener):  # type: ignore[misc]
                 for cursor in due.values():
                     cursor.committed = True
 
-    def _advance(self, cursor: Cursor, source: TopicPartition, run: Run) -> tuple[list[bytes], pl.DataFrame]:
+    def _advance(self, cursor: Cursor, source: TopicPartition, run: Run, records: Records) -> None:
         # A commit can land just after a rebalance has sent the consumer back to the one before.
         first = bisect.bisect_left(run.offsets, cursor.offset or 0)
-        at_end = source in self.consumer.assignment() and run.next_offset >= (
-            self.consumer.highwater(source) or 0
-        )
-        times = pl.Series(run.times[first:], dtype=pl.Int64)
+        end = self.consumer.highwater(source) if source in self.consumer.assignment() else None
+        at_end = end is not None and run.next_offset >= end
+        times = np.array(run.times[first:], np.int64)
         received, cursor.latest_ms = receipt_times(times, cursor.latest_ms, now_ms(), at_end)
         cursor.offset, cursor.committed = max(cursor.offset or 0, run.next_offset), False
-        places = pl.DataFrame(
-            {"received_at": received, "offset": pl.Series(run.offsets[first:], dtype=pl.Int64)}
-        )
-        return run.values[first:], places.with_columns(partition=pl.lit(source.partition, pl.Int32)).select(
-            *PLACE
-        )
+        records.add(run.values[first:], received, source.partition, run.offsets[first:])
 
     async def _cursors_for(self, sources: Iterable[TopicPartition]) -> dict[TopicPartition, Cursor]:
         cursors = self._cursors
