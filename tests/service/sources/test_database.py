@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from math import log
 
 import pytest
 
@@ -146,9 +147,10 @@ def test_rows_with_line_breaks_and_odd_numbers_survive_the_cuts_between_chunks(p
                FROM generate_series(1, 20000) AS n"""
     history = read(picks, query=query)
 
-    assert history.rejects["line"].to_list() == [1, 2]
-    assert history.predictions.group_by("competition", "confidence").len().rows() == [
-        ("x\n" * 100 + "x", 1e-7, 19998)
+    assert history.rejects.is_empty()
+    assert history.predictions.group_by("competition", "confidence", maintain_order=True).len().rows() == [
+        ("x\n" * 100 + "x", None, 2),
+        ("x\n" * 100 + "x", 1e-7, 19998),
     ]
 
 
@@ -171,3 +173,13 @@ def test_a_path_reads_json_in_text_and_arrays_beside_uuids_enums_and_days_stored
     card = scored(read(url, table="picks", field_map=paths))["models"]["elo"]
 
     assert (card["n"], card["brier"]) == (1, pytest.approx(0.25 + 0.49 + 0.04))
+
+
+def test_columns_are_judged_by_their_values_and_a_tried_command_shows_no_password(picks):
+    query = """SELECT 7 AS fixture_id, '{"home": 0.5, "draw": 0.3, "away": 0.2}'::jsonb AS forecast,
+                      1 AS home_score, 1 AS away_score"""
+
+    assert scored(read(picks, query=query))["overall"]["log_loss"] == pytest.approx(-log(0.3))
+    with pytest.raises(ScorerError, match=r"\nscorer audit postgresql://.* --map label=pred_a$") as refusal:
+        read(picks, query="SELECT 7 AS match_id, 'H' AS pred_a, 'D' AS pred_b")
+    assert PASSWORD not in str(refusal.value)

@@ -188,8 +188,14 @@ def test_a_winner_that_is_always_the_favourite_is_no_result(save):
     text = "match_id,p_home,p_draw,p_away,winner\n" + rows
 
     assert states(read(save(text))) == {"pending": 8}
-    assert only_note(read(save(text)), "always the likeliest").severity == "warning"
+    assert only_note(read(save(text)), "always repeats the forecast").severity == "warning"
     assert states(read(save(text + "9,.5,.3,.2,Draw\n")))["scored"] == 9
+
+
+def test_a_winner_that_repeats_a_tipped_score_is_no_result(save):
+    rows = "".join(f"{n}a,2,0,home\n{n}b,1,1,draw\n" for n in range(4))
+
+    assert states(read(save("match_id,tip_home,tip_away,winning_team\n" + rows))) == {"pending": 8}
 
 
 def test_scores_in_which_no_favourite_loses_are_doubted(save):

@@ -7,27 +7,34 @@ from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.guessing.results import AWAY_LABEL, DRAW_LABEL, HOME_LABEL, endings, fields_of
+from scorer.service.sources.layouts import TIP
 from scorer.service.sources.notes import Note
 
 _TOO_LUCKY = 0.02  # The chance of such a record, by the forecasts' own probabilities.
+_BEST_ACCURACY = 0.6
 _FEWEST_PICKS = 15  # One favourite in four loses.
 
 
 def check_for_echo(guess: Guess) -> None:
+    hinted = [each for each in guess.unused if each.name == guess.hints.get("outcome")]
+    if hinted and _repeats_the_forecast(guess, endings(guess, tuple(hinted)), by_chance=1):
+        del guess.hints["outcome"]
     result = guess.group(*fields.GOALS) or guess.group("outcome")
     if not result or guess.mapped.intersection(fields_of(result)) or result[0].named(names.ACTUAL):
         return
+    # A bare `winner` is a pick as often as not, so less is needed to doubt it.
+    by_chance = _TOO_LUCKY if "result" in result[0].words or "winn" not in result[0].words else 0.4
     if (
         "outcome" in guess.guessed
         and len(result) == 1
-        and _is_always_the_favourite(guess, endings(guess, result))
+        and _repeats_the_forecast(guess, endings(guess, result), by_chance)
     ):
         guess.release("outcome")
         guess.forecast_columns.add(result[0].name)
         guess.notes.append(
             Note(
                 "warning",
-                f"{shown(result)} of {guess.name} is always the likeliest outcome, so it was not taken for the result.",
+                f"{shown(result)} of {guess.name} always repeats the forecast, so it was not taken for the result.",
                 f"Give the results with --results or, if it does hold them, add {guess.flags(['outcome'], result)}.",
             )
         )
@@ -44,10 +51,12 @@ def check_for_echo(guess: Guess) -> None:
         )
 
 
-def _is_always_the_favourite(guess: Guess, ending: pl.Series) -> bool:
+def _repeats_the_forecast(guess: Guess, ending: pl.Series, by_chance: float) -> bool:
+    """Tell whether every ending is the favourite, and a real record would be so less often than `by_chance`."""
     rows = _shares(guess, ending)
     if rows is None:
-        return False
+        is_right = ending == _picks(guess)
+        return is_right.all() and _BEST_ACCURACY ** is_right.count() < by_chance
     given = pl.col("ending")
     chance = (
         pl.when(given == HOME_LABEL)
@@ -57,7 +66,7 @@ def _is_always_the_favourite(guess: Guess, ending: pl.Series) -> bool:
         .otherwise("p_away")
     )
     is_favourite = chance == pl.max_horizontal(fields.PROBABILITIES)
-    return bool(rows.select(is_favourite.all() & (chance.product() < _TOO_LUCKY)).item())
+    return bool(rows.select(is_favourite.all() & (chance.product() < by_chance)).item())
 
 
 def _has_no_upset(guess: Guess, ending: pl.Series) -> bool:
@@ -66,11 +75,14 @@ def _has_no_upset(guess: Guess, ending: pl.Series) -> bool:
         underdog = pl.when(pl.col("p_home") > pl.col("p_away")).then(AWAY_LABEL).otherwise(HOME_LABEL)
         luck = (1 - pl.min_horizontal("p_home", "p_away")).product()
         return bool(rows.select((pl.col("ending") != underdog).all() & (luck < _TOO_LUCKY)).item())
-    if "label" not in guess.columns:
-        return False
     opposite = {HOME_LABEL: AWAY_LABEL, AWAY_LABEL: HOME_LABEL}
-    upsets = ending == guess.labels(guess.columns["label"]).replace_strict(opposite, default=None)
+    upsets = ending == _picks(guess).replace_strict(opposite, default=None)
     return upsets.count() >= _FEWEST_PICKS and not upsets.any()
+
+
+def _picks(guess: Guess) -> pl.Series:
+    picked = guess.group("label") or guess.group(*TIP)
+    return endings(guess, picked) if picked else pl.Series([None], dtype=pl.Int64)
 
 
 def _shares(guess: Guess, ending: pl.Series) -> pl.DataFrame | None:

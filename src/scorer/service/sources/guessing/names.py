@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 FORECAST = re.compile(
     r"pred|forecast|pron[oó]|prognos|previs|palpite|vorhersage|pick|\btipp?s?\b|guess|\bprd\b|likely|"
-    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|\bfavou?r|top score|预测"
+    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|top score|预测"
 )
 FINAL = re.compile(r"final|blend|ensemble|calib|adjusted")
-BET = re.compile(r"\bbets?\b|selection|recommend|\bvalue\b|wager")
+# What one would back, which may not be the likeliest outcome.
+BET = re.compile(r"\bbets?\b|selection|recommend|\bfavou?r|\bvalue\b|wager")
 PROBABILITY = re.compile(r"prob|\bp\b|^p[a-z]$|pct|perc|chance|概率")
 MARKET = re.compile(r"market|\bmkt\b|book|\bbk\b|implied|\bimp\b|odds?\b|closing|pinnacle|\b365\b|vig")
 ODDS = re.compile(r"odd|price|quot[ae]|cuota|\bcote|moneyline|\bml\b|book|pinnacle|\b365\b|赔率")
@@ -18,7 +19,7 @@ ACTUAL = re.compile(
     r"actual|\br[ée]e?al\b|\breel\b|\btrue\b|truth|observed|\bftr?\b|full ?time|\b90\b|\by test\b"
 )
 RESULT = re.compile(
-    r"result|outcome|winner|\bres\b|target|\bwdl\b|score|^y$|^final$|ergebnis|risultato|esito|"
+    r"result|outcome|winn(er|ing)|\bres\b|target|\bwdl\b|score|^y$|^final$|ergebnis|risultato|esito|"
     r"vencedor|ganador|placar|marcador|比分|结果|赛果"
 )
 GOALS = re.compile(r"goal|score|\bgol(e?s|i)?\b|\btore\b|\bbuts?\b|placar")
