@@ -152,6 +152,12 @@ def test_a_side_column_that_cannot_be_read_costs_no_row(save, column, cells):
     assert states(history) == {"scored": 2, "untimed": 2}
 
 
+def test_a_bad_cell_costs_its_row_and_not_the_columns(save):
+    history = read(save("match_id,pick,prob_1,prob_x,prob_2\n1,H,#REF!,.3,.2\n2,H,.5,.3,.2\n"))
+
+    assert (history.rejects["line"].to_list(), history.predictions["p_home"].to_list()) == ([2], [0.5])
+
+
 def test_a_placeholder_or_a_flag_keeps_a_match_pending(save):
     waiting = "match_id,label,actual\n1,H,H\n2,H,Pending\n3,H,?\n"
     unplayed = "match_id,label,score_a,score_b,played\n1,H,1,0,yes\n2,H,0,0,no\n3,H,0,0,no\n"

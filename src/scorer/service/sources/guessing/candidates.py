@@ -62,7 +62,7 @@ class Candidate:
     @cached_property
     def is_numeric(self) -> bool:
         some = list(islice(filter(None, self._values()), _ENOUGH_TO_TELL_NUMBERS))
-        return sum(bool(_NUMBER.fullmatch(value)) for value in some) >= MOST * len(some) > 0
+        return sum(bool(_NUMBER.fullmatch(value)) for value in some) > len(some) / 2
 
 
 type Group = tuple[Candidate, ...]

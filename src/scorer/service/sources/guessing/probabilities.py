@@ -31,7 +31,9 @@ def find_probabilities(guess: Guess) -> None:
     numeric = [
         each
         for each in guess.candidates
-        if each not in given and not each.named(names.OTHER_MATTER) and each.is_numeric
+        if each not in given
+        and not each.named(names.OTHER_MATTER)
+        and (each.is_numeric or (each.named(names.PROBABILITY) and each.filled))
     ]
     found = [group for group in triples(numeric) if _sums_to_one(group)]
     if not found and not given:

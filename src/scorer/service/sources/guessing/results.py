@@ -153,7 +153,7 @@ def _may_count_goals(candidate: Candidate) -> bool:
     if not candidate.filled:
         return candidate.named(names.GOALS)
     goals = candidate.numbers
-    fits = candidate.share((goals % 1 == 0) & (goals <= _MOST_GOALS)) >= MOST
+    fits = candidate.share((goals % 1 == 0) & (goals <= _MOST_GOALS)) > 0.6
     return fits and goals.sum() <= _HIGHEST_MEAN * goals.count() + 5
 
 
