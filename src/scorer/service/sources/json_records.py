@@ -42,6 +42,7 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
     origins = {origin for row in sampled if (origin := getattr(row, "origin", None))}
     plan = _plan(name, sampled, bool(origins), source)
     paths = _paths(plan, sampled)
+    field_map = {name: own for name, own in paths.items() if own}
     frames, unreadable, actions, deletes = [], [], list[Action](), 0
     for start in range(0, len(records), _CHUNK_RECORDS):
         some, numbers = records[start : start + _CHUNK_RECORDS], lines[start : start + _CHUNK_RECORDS]
@@ -51,7 +52,7 @@ def read_json(name: str, stem: str, data: bytes, source: Source) -> SourceTable:
             [index for index, row in enumerate(rows) if _ACTION_KEY in row] if _ACTION_KEY in keys else []
         )
         actions += [_action(name, numbers[index], rows[index]) for index in acting]
-        columns = read_fields(list(paths), rows, some, paths, problems, keys)
+        columns = read_fields(list(paths), rows, some, field_map, problems, keys)
         frame = pl.DataFrame(
             [*(each for each in columns if each.count()), pl.Series("offset", numbers, pl.Int64)]
         )
@@ -107,7 +108,7 @@ def _plan(name: str, sampled: list[Row], is_translated: bool, source: Source) ->
 
 
 def _paths(plan: Plan, sampled: list[Row]) -> dict[str, tuple[str, ...]]:
-    """Return each field's paths. Our own names count even in records that were not sampled."""
+    """Return the fields to read, each with any paths that it needs. Our own names count even in records that were not sampled."""
     source = plan.source
     if source.holds_aliases:
         return {name: (plan.picks[name].path,) for name in ALIAS_FIELDS if plan.has(name)}
@@ -116,7 +117,8 @@ def _paths(plan: Plan, sampled: list[Row]) -> dict[str, tuple[str, ...]]:
     paths: dict[str, tuple[str, ...]] = {
         name: () for name in unseen if not (source.results_only and name in PREDICTION_FIELDS)
     }
-    paths |= {name: (pick.path,) if pick.path != name else () for name, pick in plan.picks.items()}
+    for name, pick in plan.picks.items():
+        paths[name] = () if fields.ALIASES.get(pick.path, pick.path) == name else (pick.path,)
     return paths | {
         name: mapped
         for name, mapped in source.field_map.items()
