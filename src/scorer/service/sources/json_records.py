@@ -108,7 +108,7 @@ def _plan(name: str, sampled: list[Row], is_translated: bool, source: Source) ->
 
 
 def _paths(plan: Plan, sampled: list[Row]) -> dict[str, tuple[str, ...]]:
-    """Return the fields to read, each with any paths that it needs. Our own names count even in records that were not sampled."""
+    """Return the fields to read, each with any paths it needs. Our own names count even outside the sample."""
     source = plan.source
     if source.holds_aliases:
         return {name: (plan.picks[name].path,) for name in ALIAS_FIELDS if plan.has(name)}
