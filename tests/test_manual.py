@@ -137,7 +137,9 @@ def test_the_walkthrough(start_worker, tmp_path):
     script = "".join(blocks("docs/walkthrough.md", "bash")).replace("http://127.0.0.1:6066", worker.url)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
-    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=True
+    )
 
     assert blocks("docs/walkthrough.md", "text")[0] in done.stdout
     assert {name: card["n"] for name, card in worker.report()["models"].items()} == {"elo": 3}

@@ -14,7 +14,7 @@ from scorer.streams.vitals import Vitals
 
 _IDLE_SECONDS = 5.0
 _UNWANTED_SECONDS = 1.0  # The least time between refreshes that nobody waits for.
-_BACKLOG_SECONDS = 3.0  # The longest that a backlog puts off a quick refresh.
+_BACKLOG_SECONDS = 10.0  # The longest that a backlog puts off a quick refresh.
 _BACKLOG_PATIENCE = 8  # A slow refresh is put off for this many times its own duration.
 
 

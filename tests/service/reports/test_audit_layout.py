@@ -26,9 +26,7 @@ def test_every_rejected_line_has_its_own_cause_and_the_states_add_up(tmp_path):
     states = {state: int(n) for state, n, *_ in table("Every row&#39;s state")}
     assert states == {"scored": 10, "pending": 2, "late": 2, "repeated": 2, "rejected": 24, "total": 40}
     causes = {line: why for line, _, _, why in table("Rejected lines")}
-    assert list(causes) == [
-        f"{year}/E0.csv:{line}" for year in (2023, 2024) for line in range(9, 22)
-    ]
+    assert list(causes) == [f"{year}/E0.csv:{line}" for year in (2023, 2024) for line in range(9, 22)]
     assert "&#39;13&#39;" in causes["2024/E0.csv:20"] and "walkover" in causes["2024/E0.csv:21"]
 
 
@@ -46,7 +44,10 @@ def test_a_comparison_shows_the_fixtures_that_decided_it(tmp_path):
     """On its own rows the narrow model looks worse, as it took only hard matches. On those it wins."""
     rows = [forecast(f"easy{n}", "broad", (0.9, 0.05, 0.05), "home") for n in range(200)]
     for n in range(50):
-        rows += [forecast(n, "broad", (0.25, 0.5, 0.25), "home"), forecast(n, "narrow", (0.5, 0.25, 0.25), "home")]
+        rows += [
+            forecast(n, "broad", (0.25, 0.5, 0.25), "home"),
+            forecast(n, "narrow", (0.5, 0.25, 0.25), "home"),
+        ]
 
     text = run_audit(write_csv(tmp_path / "history.csv", rows), "--compare", "narrow", "broad").stdout
 
@@ -65,7 +66,9 @@ def test_a_past_episode_is_listed(tmp_path):
 def test_fixtures_matched_by_their_teams_are_listed(tmp_path):
     teams = {"home_team": "Otters", "away_team": "Herons"}
     tips = write_csv(tmp_path / "tips.csv", [forecast("tip-1", "a", P, kickoff=day(1), **teams)])
-    results = write_csv(tmp_path / "results.csv", [{"match_id": "77", "kickoff": day(2), "outcome": "home", **teams}])
+    results = write_csv(
+        tmp_path / "results.csv", [{"match_id": "77", "kickoff": day(2), "outcome": "home", **teams}]
+    )
 
     page = run_audit(tips, "--results", results, "--format", "html").stdout
 

@@ -1,7 +1,7 @@
 import pytest
 
-from scorer.service.reports.document import Document, Facts, Section, Table, columns
 from scorer.service.findings import finding
+from scorer.service.reports.document import Document, Facts, Section, Table, columns
 from scorer.service.reports.text import render_text
 
 
@@ -19,7 +19,9 @@ def test_a_name_cannot_command_the_terminal(name, shown):
         "id", "Title", [Facts({"Fact": name}), Table("Table", columns("Model"), [[name]]), name]
     )
 
-    text = render_text(Document(name, "", [finding("warning", "code", name, "Advice.")], [section]), to_stdout=False)
+    text = render_text(
+        Document(name, "", [finding("warning", "code", name, "Advice.")], [section]), to_stdout=False
+    )
 
     assert text.count(shown) == 5
 

@@ -65,15 +65,15 @@ class Cells:
     def _read(self, column: pl.Series) -> None:
         name = column.name
         if name in fields.NAMES:
-            self.sent[name] = self.names[name] = values.as_name(column)
+            self.sent[name] = self.names[name] = values.once_a_run(values.as_name, column)
             return
         if name in _WORDS or not (column.dtype.is_numeric() or column.dtype.is_temporal()):
-            column = values.as_text(column)
+            column = values.once_a_run(values.as_text, column)
         self.sent[name] = column
         if name in _WORDS:
             self.numbers[name] = _floats(values.looked_up(column, _WORDS[name]))
         elif name in fields.TIMES:
-            self.numbers[name] = _floats(values.as_time(column))
+            self.numbers[name] = _floats(values.once_a_run(values.as_time, column))
         elif name not in ODDS:
             self.numbers[name] = _floats(values.as_number(column))
 

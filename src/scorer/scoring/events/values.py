@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from scorer.scoring.arrays import Array
+from scorer.scoring.arrays import Array, run_starts
 from scorer.scoring.events.fields import DAY_MS, MAX_NAME_LENGTH
 from scorer.scoring.events.schema import time_text
 
@@ -32,6 +32,14 @@ _FEW = 32  # Python reads this many values sooner than Polars plans one expressi
 
 def _few_and_all(text: pl.Series, holds: Callable[[str], object]) -> bool:
     return text.len() <= _FEW and all(each is None or holds(each) for each in text.to_list())
+
+
+def once_a_run(read: Callable[[pl.Series], pl.Series], column: pl.Series) -> pl.Series:
+    """Every model's row repeats its match's cells, so where most cells equal the one above, read only the others."""
+    if column.dtype != pl.String or column.len() <= _FEW or column.head(_FEW).n_unique() > _FEW // 2:
+        return read(column)
+    runs = column.rle_id()
+    return read(column.gather(run_starts(runs.to_numpy()))).gather(runs)
 
 
 def distinct(text: pl.Series) -> list[str]:
@@ -128,7 +136,7 @@ def as_odds(home: pl.Series, draw: pl.Series, away: pl.Series) -> list[pl.Series
         american = (np.abs(prices) >= 100).all(axis=0)
         if american.any():
             prices = np.where(american, 1 + np.where(prices > 0, prices / 100, -100 / prices), prices)
-        prices[:, ~usable_odds(*prices)] = np.nan
+        np.copyto(prices, np.nan, where=~usable_odds(*prices))
     return [
         pl.Series(column.name, own, nan_to_null=True)
         for column, own in zip((home, draw, away), prices, strict=True)
