@@ -112,6 +112,11 @@ class Book:
         self._follow()
         return self._activity.active()
 
+    def end_with_its_models(self) -> None:
+        """Let later results not retire every model. This is for a history that is complete, before it is read."""
+        if not self.active().any():
+            self._activity.stop_at_last_model()
+
     def period(self, window: str) -> tuple[int, int] | None:
         """Return the times of the first and last dated match that was scored in the window."""
         self._follow()

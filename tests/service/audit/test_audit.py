@@ -60,6 +60,20 @@ def test_check_fails_a_build_and_says_why(saved, rows, options, reason):
     assert [run_audit(path, "--format", form, *options).exit_code for form in ("text", "html")] == [0, 0]
 
 
+@pytest.mark.parametrize(
+    ("forecast_on", "critical"),
+    [(lambda _, truth: truth, []), (lambda *_: BLIND, ["draw_floor_breached", "drift"])],
+)
+def test_a_history_is_judged_though_the_results_go_on_without_it(saved, forecast_on, critical):
+    path = saved(season("old", 60, forecast_on) + season("new", 150))
+
+    document = audit_json(path, "--model", "old")
+
+    assert [each["code"] for each in document["findings"] if each["severity"] == "critical"] == critical
+    assert document["audit"]["check"]["passed"] == (not critical)
+    assert document["overall"]["draw_floor"]["n"] == 600
+
+
 def test_a_blind_release_is_found_behind_a_healthy_past(saved):
     document = audit_json(saved(season("m") + pending("m", BLIND, 100)))
 

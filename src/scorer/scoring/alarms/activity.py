@@ -46,6 +46,7 @@ class Activity:
         self._generation = 0
         self._models = Columns({"last": (np.int64, NO_TIME), "row": (np.int64, -1)})
         self._present = NO_TIME
+        self._stopped_at: int | None = None
 
     def catch_up(self) -> None:
         settlement = self._settlement
@@ -59,6 +60,12 @@ class Activity:
             for batch in batches(np.ones(len(theirs), np.int32)):
                 self._take_in(theirs[batch])
         self._generation, self._present = settlement.generation, present_time(settlement)
+        if self._stopped_at is not None:
+            self._present = self._stopped_at
+
+    def stop_at_last_model(self) -> None:
+        """Take the time when a model was last at work for the present, from now on."""
+        self._present = self._stopped_at = int(self._models["last"].max(initial=NO_TIME))
 
     def active(self) -> Array:
         recent = self._models["last"] >= self._present - ACTIVE_DAYS * DAY_MS

@@ -79,6 +79,7 @@ def audit_history(
     if models:
         models = list(dict.fromkeys([*models, *(rivals or ())]))
     book = filtered(whole, models, competitions)
+    book.end_with_its_models()
     rejects, sources = _rejects_of(history.rejects, models), list(history.columns)
 
     part = report_part(book, window, alone=True)
