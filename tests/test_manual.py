@@ -216,7 +216,7 @@ def test_fields_states_reasons_and_causes():
     spelled = {*fields.FIELDS["prediction"], *fields.FIELDS["result"], *fields.ALIASES}
 
     assert first_column(PAGES["docs/fields.md"].partition("\n## ")[0]) == spelled
-    assert first_column(section("docs/fields.md", "Statuses")) == set(fields.STATUSES)
+    assert first_column(section("docs/fields.md", "Statuses")) == {"status", *fields.STATUSES}
     assert first_column(section("docs/events.md", "Settlement")) == set(fields.STATES)
     assert first_column(section("docs/fields.md", "Rejects")) == set(fields.REASONS)
     assert [cause for cause in drift.CAUSES if f"`{cause}`" not in PAGES["docs/scores.md"]] == []

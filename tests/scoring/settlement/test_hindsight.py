@@ -112,6 +112,12 @@ def test_a_replaced_result_that_comes_back_stays_replaced_until_it_has_a_revisio
     assert score(*events, result(5, revision=1))["overall"]["log_loss"] == approx(HONEST)
 
 
+def test_a_late_prediction_says_what_it_came_after():
+    match = explain(Scorer(records(result(0), forecast(1, predicted_at=at(1)))).book, "a")
+
+    assert match["predictions"][0]["why"] == "It was made after the result, 2023-08-01T12:00:00Z."
+
+
 def test_the_match_says_that_a_result_came_back_but_not_when_both_did():
     events = [result(2), result(3, "draw"), result(4)]
 

@@ -94,7 +94,7 @@ def test_a_failed_export_keeps_the_last_good_one(tmp_path):
     ("headers", "says"),
     [
         pytest.param(b"", "gave no export", id="a-login-page"),
-        pytest.param(b"Scorer-Events: 2\r\n", "has 1 of 2 events", id="cut-off-cleanly"),
+        pytest.param(b"Scorer-Events: 2\r\n", "has 1 of 2 lines", id="cut-off-cleanly"),
     ],
 )
 def test_what_a_proxy_sends_with_200_does_not_replace_a_backup(tmp_path, headers, says):

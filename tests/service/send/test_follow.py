@@ -127,3 +127,10 @@ def test_rows_that_have_no_match_id_cannot_be_followed(postgres, tmp_path):
     )
 
     assert (done.returncode, "--map match_id=COLUMN" in done.stderr) == (2, True)
+
+
+def test_a_column_that_comes_to_be_read_stops_the_sending(following):
+    execute(following.url, "ALTER TABLE picks ADD predicted_at timestamptz DEFAULT '2024-07-31'")
+
+    following.process.wait_for(lambda: "--map predicted_at=COLUMN" in following.process.log)
+    assert following.worker.report()["accounting"]["superseded"] == 0

@@ -12,7 +12,7 @@ from scorer.scoring.events.schema import PLACE, as_records, spelled, time_text
 from scorer.scoring.measures import frames
 from scorer.scoring.measures.rows import Rows
 from scorer.scoring.settlement.settle import Settlement
-from scorer.scoring.settlement.store import Store
+from scorer.scoring.settlement.store import NO_TIME, Store
 
 
 class _ExplainedEvent(TypedDict, total=False):
@@ -139,9 +139,11 @@ def _predictions(rows: Rows, match_id: str) -> list[dict[str, Any]]:
     )
     state, referee = pl.col("state").cast(pl.String), rows.settlement.referee
     deadline = time_text(pl.lit(pl.Series(rows.deadline)).clip(upper_bound=2**47))
+    no_kickoff = (rows.of_match("deadline") == NO_TIME) & (rows.sent("kickoff") == NO_TIME)
+    event = pl.when(pl.Series(no_kickoff)).then(pl.lit("the result")).otherwise(pl.lit("kickoff"))
     why = (
         pl.when((state == "late") & pl.Series(rows.sent("predicted_at") > rows.deadline))
-        .then("It was made after kickoff, " + deadline + ".")
+        .then(pl.format("It was made after {}, {}.", event, deadline))
         .when((state == "mismatched") & pl.Series(referee.for_another_match(rows.index)))
         .then(pl.lit(_ANOTHER_MATCH))
         .otherwise(state.replace_strict(_WHY, default=_EDITED, return_dtype=pl.String))

@@ -10,10 +10,10 @@ lazy import orjson
 from scorer.errors import ScorerError
 from scorer.scoring.events.fields import KINDS
 from scorer.service.cli.options import option, stacked, token_option
-from scorer.service.wording import counted, printable
 lazy from scorer.service.send.delivery import alias_rows
 lazy from scorer.service.send.to_worker import WorkerTarget
 lazy from scorer.service.sources.aliases import read_aliases
+lazy from scorer.service.wording import counted, printable
 
 # No filter is read from the environment, where one that was set for another command would go unseen.
 _common_options = stacked(

@@ -23,6 +23,7 @@ from scorer.service.sources import History, SourceRequest, read_history
 
 _POLL_SECONDS = 1.0
 _REREAD_SECONDS = 60  # Even if nothing was committed, as a query may depend on the clock or another server.
+_KEY_FIELDS = ("match_id", "model", "kickoff", "predicted_at", "home_team", "away_team", "fixture")
 
 
 def follow_database(request: SourceRequest, target: Target, state: Path | None) -> None:
@@ -34,6 +35,7 @@ def follow_database(request: SourceRequest, target: Target, state: Path | None) 
     say(f"Following. Progress is kept in {state}; delete that file to send everything again.")
     stops = _stop_requests()
     snapshots, read_at, failure = None, 0.0, None
+    key_columns = set[tuple[str, str, str]]()
     while not stops:
         pause = _POLL_SECONDS
         try:
@@ -41,6 +43,7 @@ def follow_database(request: SourceRequest, target: Target, state: Path | None) 
             started = time.monotonic()
             if latest != snapshots or started - read_at > _REREAD_SECONDS:
                 history = _read(request)
+                key_columns = _same_key_columns(key_columns, history)
                 pause = max(pause, time.monotonic() - started)  # Rest at least as long as the reading took.
                 if snapshots is None:
                     tell_notes(history)
@@ -83,6 +86,23 @@ def _read(request: SourceRequest) -> History:
                 f"{name} has no match id, and row numbers shift as it changes. Add --map match_id=COLUMN."
             )
     return history
+
+
+def _same_key_columns(before: set[tuple[str, str, str]], history: History) -> set[tuple[str, str, str]]:
+    """Columns are judged by their values, so a reading can change as a table fills. Sent rows must keep theirs."""
+    taken = {
+        (name, field, column)
+        for name, columns in history.columns.items()
+        for field, column in columns.items()
+        if field in _KEY_FIELDS
+    }
+    if before and (changed := before ^ taken):
+        name, field, column = min(changed)
+        raise ScorerError(
+            f"It is no longer clear whether {column!r} of {name} is the {field}. "
+            f"Start again with --map {field}=COLUMN, or --map {field}=."
+        )
+    return taken if history.predictions.height else set()
 
 
 def _send_changes(history: History, target: Target, state: Path) -> None:
