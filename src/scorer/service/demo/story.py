@@ -1,9 +1,12 @@
 """The demo: a simulated season goes through an embedded worker, and its alarms are told as they fire."""
 
 import asyncio
+import os
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -42,7 +45,7 @@ def run(port: int | None, once: bool) -> None:
     folder = tempfile.TemporaryDirectory(prefix="scorer-demo-", ignore_cleanup_errors=True)
 
     async def script(backend: Backend, views: Views) -> None:
-        with folder:
+        with folder, _until_the_reader_leaves():
             while not engine.vitals.ready:
                 await asyncio.sleep(0.01)
             _summarise(await _play_season(backend, views))
@@ -55,6 +58,15 @@ def run(port: int | None, once: bool) -> None:
 
     make_worker = partial(EmbeddedWorker, LocalStore(Path(folder.name)), engine, Decoder())
     runner.run(make_worker, engine, settings, "demo", script)
+
+
+@contextmanager
+def _until_the_reader_leaves() -> Iterator[None]:
+    """A closed pipe, as after `head`, is no failure of the worker. What is left to print goes nowhere."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def send(target: Target) -> None:
