@@ -1,5 +1,6 @@
 """What the findings say of the alarms: nothing that a figure beside them, or the alerts, would contradict."""
 
+import numpy as np
 import pytest
 
 from scorer.service.findings import fails_check, model_findings
@@ -112,6 +113,43 @@ def test_a_drift_that_has_cleared_is_still_a_warning():
     assert (found["severity"], found["models"], fails_check(found)) == ("warning", ["m"], False)
     assert "home and away look swapped" in found["text"]
     assert "critical" not in severities(report)
+
+
+def test_scores_spoilt_by_a_past_drift_are_put_down_to_it():
+    def forecast_on(day, truth):
+        return (0.8, 0.16, 0.04) if 50 <= day < 130 else truth
+
+    report = judged(book_of(season("m", 300, forecast_on)))
+
+    assert faults(report) == {"drift_episode", "no_skill", "steady_bias"}
+    assert all("past drift" in coded(report, code)[0]["advice"] for code in ("no_skill", "steady_bias"))
+
+
+def test_a_pool_that_drifts_with_one_model_points_to_that_model():
+    report = judged(book_of(season("good", 150) + season("bad", 150, swapped_from(50))))
+
+    pooled, own = coded(report, "drift")
+
+    assert (pooled["models"], own["models"]) == ([], ["bad"])
+    assert pooled["advice"].startswith("Start with the drift of bad,")
+
+
+def test_the_only_competition_is_listed_but_is_no_second_sighting():
+    rows = season("m", 60, lambda *_: BLIND)
+
+    both = coded(judged(book_of(rows)), "drift")[0]
+    only = coded(judged(book_of([row | {"competition": "North"} for row in rows])), "drift")[0]
+
+    assert "It also shows in" in both["text"]
+    assert (only["competitions"], "It also shows" in only["text"]) == (["North"], False)
+
+
+def test_a_worker_whose_models_have_all_retired_says_so():
+    book = book_of(season("old", 60))
+    later = book_of(season("new", 150)).settlement
+    book.add("result", later.deliveries("result", np.arange(len(later.results))))
+
+    assert "every model has retired" in coded(judged(book), "too_few")[0]["text"]
 
 
 def test_a_bad_release_fails_the_check_before_its_matches_are_played():

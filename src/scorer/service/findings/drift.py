@@ -8,6 +8,7 @@ from scorer.service.findings.codes import Finding, ReviewedReport, finding
 from scorer.service.findings.floor import FAILED
 from scorer.service.findings.phrases import (
     AFTER_A_LEAK,
+    AFTER_AN_EPISODE,
     CALIBRATE,
     about,
     active_cards,
@@ -37,19 +38,22 @@ _LARGE_BIAS = 0.04
 
 def drifts(report: ReviewedReport) -> Iterator[Finding]:
     cards, pool, leaks = active_cards(report), report["overall"]["drift"], leaking(report)
+    firing = {name: card["drift"] for name, card in cards.items() if card["drift"]["firing"]}
     if pool["firing"] and len(cards) > 1:
         where = list(pool["competitions"])
-        place, also = placed(where, local=bool(pool["competition"]))
+        place, also = placed(report, where, local=bool(pool["competition"]))
         claim = f"All models together have drifted out of calibration{place}"
         text = f"{claim}: {CAUSES[str(pool['cause'])]}.{_since(pool, 'It')}{also}"
-        yield finding("critical", "drift", text, _advice(pool, bool(leaks & cards.keys())), (), where)
-    firing = {name: card["drift"] for name, card in cards.items() if card["drift"]["firing"]}
+        advice = _advice(pool, bool(leaks & cards.keys()))
+        if firing and not (leaks or pool["market_missed"]):
+            advice = f"Start with the drift of {listed(list(firing))}, which may be the whole cause."
+        yield finding("critical", "drift", text, advice, (), where)
     for (cause, _, leak), alike in grouped(
         firing, lambda name, drift: (str(drift["cause"]), drift["market_missed"], name in leaks)
     ).items():
         names = sorted(alike, key=lambda name: -(firing[name]["size"] or 0))
         where, worst = [each for name in names for each in alike[name]["competitions"]], alike[names[0]]
-        place, also = placed(where, local=all(drift["competition"] for drift in alike.values()))
+        place, also = placed(report, where, local=all(drift["competition"] for drift in alike.values()))
         claim = about(names, "has", "have", f" drifted out of calibration{place}")
         since = _since(worst, "It" if len(names) == 1 else f"For {names[0]}, it")
         yield finding(
@@ -156,6 +160,8 @@ def steady_biases(report: ReviewedReport) -> Iterator[Finding]:
         )
         text = about(names, "has", "have", " a steady bias, which does not page") + of_first(names, evidence)
         advice = f"It is too large to be chance, so {CALIBRATE}."
+        if report["models"][names[0]]["drift"]["episodes"]:
+            advice = f"{AFTER_AN_EPISODE} If the bias is still there, {CALIBRATE}."
         yield finding("warning" if large else "info", "steady_bias", text, advice, names, where)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from scorer.scoring.alarms.activity import ACTIVE_DAYS
 from scorer.scoring.alarms.floor import MIN_ROWS
 from scorer.scoring.documents.types import Card, FloorVerdict
 from scorer.service.findings.codes import Finding, ReviewedReport, Severity, finding
@@ -47,7 +48,7 @@ def draw_floors(report: ReviewedReport) -> Iterator[Finding]:
     pooled = _fault(pool, bool(leaks) and leaks >= cards.keys())
     if pooled and len(cards) > 1 and not _is_one_models(pool, list(faults.get(pooled, {}).values())):
         subject, where = FORMS.get(_deciding(pool)["kind"], "Picks"), _competitions([pool])
-        place, also = placed(where, local=bool(_deciding(pool)["competition"]))
+        place, also = placed(report, where, local=bool(_deciding(pool)["competition"]))
         text = f"{subject} of all models together {pooled.plural} the draw floor{place}: {_evidence(pool)}.{also}"
         yield finding(pooled.severity, pooled.code, text, _ADVICE[pooled.case], (), where)
     for fault, failing in faults.items():
@@ -55,7 +56,7 @@ def draw_floors(report: ReviewedReport) -> Iterator[Finding]:
             names = sorted(failing, key=lambda name: _deciding(cards[name])["emission"] or 0)
             where = _competitions([cards[name] for name in names])
             place, also = placed(
-                where, local=all(_deciding(card)["competition"] for card in failing.values())
+                report, where, local=all(_deciding(card)["competition"] for card in failing.values())
             )
             claim = about(names, fault.singular, fault.plural, f" the draw floor{place}")
             text = claim + of_first(names, _evidence(cards[names[0]])) + also
@@ -119,15 +120,28 @@ def _unjudged(card: Card) -> bool:
     return card["draw_floor"]["state"] == card["draw_floor"]["latest"]["state"] == "too_few"
 
 
+def _why_too_few(report: ReviewedReport) -> tuple[str, str]:
+    """Return the end of the claim, and the advice. More predictions help only if the others were heeded."""
+    cards = report["models"]
+    if cards and not active_cards(report):
+        return (
+            ", as every model has retired",
+            f"Results have gone on for over {ACTIVE_DAYS} days without them. Check that predictions still arrive.",
+        )
+    if sum(report["accounting"][state] for state in ("late", "mismatched", "rejected")) >= MIN_ROWS:
+        return " without the rows that were set aside", "Mend the late, mismatched or rejected rows first."
+    return (
+        ", even with all models together" if len(cards) > 1 else "",
+        f"Add predictions, to reach {MIN_ROWS} fixtures. They need no results.",
+    )
+
+
 def _blind_spots(report: ReviewedReport, in_fault: bool) -> Iterator[Finding]:
     pool, cards = report["overall"], report["models"]
     if _unjudged(pool) and not in_fault:
+        why, advice = _why_too_few(report)
         yield finding(
-            "warning",
-            "too_few",
-            "There are too few fixtures to judge the draw floor"
-            + (", even with all models together." if len(cards) > 1 else "."),
-            f"Add predictions, to reach {MIN_ROWS} fixtures. They need no results.",
+            "warning", "too_few", f"There are too few fixtures to judge the draw floor{why}.", advice
         )
         return
     if pool["draw_floor"]["state"] == "too_few" and not in_fault:

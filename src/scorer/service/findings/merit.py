@@ -7,7 +7,7 @@ from scorer.scoring.analyses.types import Leak, MarketWorth, Skill
 from scorer.scoring.documents.types import Card
 from scorer.service.findings.codes import Finding, ReviewedReport, finding
 from scorer.service.findings.drift import alarms_of
-from scorer.service.findings.phrases import about, grouped, leaking, of_first
+from scorer.service.findings.phrases import AFTER_AN_EPISODE, about, grouped, leaking, of_first
 from scorer.service.wording import counted, percent, score, signed, signed_range
 
 _SEASON = 300
@@ -18,6 +18,7 @@ _SKILL_ADVICE = {
     "right columns, and that the model's inputs still arrive.",
     "label": "Check that each label is joined to its own match, and that the labels mean what they are read as.",
     "in_alarm": "Its alarm may be the whole cause, so deal with that first.",
+    "drifted": AFTER_AN_EPISODE,
 }
 
 
@@ -55,7 +56,9 @@ def skill(report: ReviewedReport) -> Iterator[Finding]:
     }
 
     def case(name: str, each: Skill) -> tuple[str, str]:
-        return each["kind"], "in_alarm" if _explained(each, cards[name]) else each["kind"]
+        if _explained(each, cards[name]):
+            return each["kind"], "in_alarm"
+        return each["kind"], "drifted" if cards[name]["drift"]["episodes"] else each["kind"]
 
     for (kind, advice), alike in grouped(lacking, case).items():
         names = sorted(alike, key=lambda name: lacking[name]["gain"])

@@ -9,6 +9,7 @@ from scorer.service.wording import counted, listed
 
 CALIBRATE = "fit a repair with scorer calibrate"
 AFTER_A_LEAK = "Deal with the likely leak first: this follows from it."
+AFTER_AN_EPISODE = "Its past drift may be the whole cause, so look at a window that starts after it."
 
 
 def about(names: Sequence[str], singular: str, plural: str, rest: str = "") -> str:
@@ -27,10 +28,12 @@ def within(competitions: Sequence[str]) -> str:
     return f" in {listed(list(dict.fromkeys(competitions)))}" if competitions else ""
 
 
-def placed(competitions: Sequence[str], local: bool) -> tuple[str, str]:
+def placed(report: ReviewedReport, competitions: Sequence[str], local: bool) -> tuple[str, str]:
     """Return the words for a claim, and those for after its evidence. A fault of the whole is not called local."""
     if local or not competitions:
         return within(competitions), ""
+    if len(report["review"]["draw_rates"]) <= 1 and len(set(competitions)) == 1:
+        return "", ""  # The competition is the whole.
     return "", f" It also shows{within(competitions)}, taken alone."
 
 
