@@ -1,6 +1,7 @@
 """The all-clear means that nearly every row that should have been scored was."""
 
 import json
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
@@ -40,6 +41,11 @@ def unplayed(model, count, **more):
         pytest.param(unplayed("m", 590, kickoff=day(5)), {"unjoined"}, id="37% unjoined"),
         pytest.param(unplayed("m", 1001, kickoff=day(5)), {"low_join"}, id="over half unjoined"),
         pytest.param(unplayed("m", 1001, kickoff=day(150)), {"low_join"}, id="the results stop"),
+        pytest.param(
+            [forecast(f"lost-{n}", "m", P, predicted_at=day(100 + n // 10)) for n in range(1500)],
+            {"low_join"},
+            id="the results stop, and there are no kickoffs",
+        ),
         pytest.param(unplayed("other", 120), {"unjoined"}, id="a model with other ids and no dates"),
         pytest.param(unplayed("m", 120), {"undated"}, id="no dates and no spare result"),
     ],
@@ -49,6 +55,19 @@ def test_only_predictions_that_are_due_spoil_the_all_clear(extra, expected):
 
     assert faults(report) == expected
     assert any(map(fails_check, report["findings"])) == (expected == {"low_join"})
+
+
+def test_before_any_result_only_old_predictions_with_no_kickoff_are_in_doubt():
+    now = datetime.now(UTC).isoformat()
+
+    assert not faults(judged(book_of(unplayed("m", 100, predicted_at=now))))
+    assert faults(judged(book_of(unplayed("m", 100, predicted_at=day(0))))) == {"undated"}
+
+
+def test_a_model_that_is_all_late_is_not_told_to_add_predictions():
+    report = judged(book_of([row | {"predicted_at": day(200)} for row in season("m", 20)]))
+
+    assert coded(report, "too_few")[0]["advice"].startswith("Mend the late")
 
 
 @pytest.mark.parametrize(("status", "expected"), [("live", {"unfinished"}), ("postponed", set())])

@@ -18,6 +18,7 @@ EXAMPLES = 3
 
 _RESULT_WITHIN_MS = 2 * DAY_MS
 _FORECAST_AHEAD_MS = 7 * DAY_MS  # How long before its match a prediction with no kickoff may have been made.
+_OUTLIVED_MS = 30 * DAY_MS
 _UNDATED, _NOT_DUE = CAUSES.index("undated"), len(CAUSES)
 
 
@@ -89,8 +90,13 @@ def _causes(rows: Rows, scored_by_model: Array, now_ms: int) -> Array:
 
     # With no kickoff, the sign of a lost prediction is a later result that its model has nothing for.
     made = rows.sent("predicted_at")
-    recent = (made != NO_TIME) & (made >= newest - _FORECAST_AHEAD_MS) & (newest != NO_TIME)
+    present = now_ms if newest == NO_TIME else newest
+    recent = (made != NO_TIME) & (made >= present - _FORECAST_AHEAD_MS)
     doubtful = ~dated & ~joined & ~recent
+    # If the results stop, the sign is that its model has long gone on predicting.
+    last_made = np.full(len(scored_by_model), NO_TIME)
+    np.maximum.at(last_made, rows.model, made)
+    outlived = (made != NO_TIME) & (made + _OUTLIVED_MS < last_made.take(rows.model)) & (results > 0)
     answered = scored_by_model + np.bincount(
         rows.model[rows.state != PENDING], minlength=len(scored_by_model)
     )
@@ -98,7 +104,7 @@ def _causes(rows: Rows, scored_by_model: Array, now_ms: int) -> Array:
     signs = {
         "late": rows.state == LATE,
         "mismatched": rows.state == MISMATCHED,
-        "unjoined": (played & ~joined) | (doubtful & has_spare_results),
+        "unjoined": (~joined & np.where(dated, played, outlived)) | (doubtful & has_spare_results),
         "unfinished": played,
         "undated": doubtful,
     }
