@@ -65,9 +65,11 @@ def test_before_any_result_only_old_predictions_with_no_kickoff_are_in_doubt():
 
 
 def test_a_model_that_is_all_late_is_not_told_to_add_predictions():
-    report = judged(book_of([row | {"predicted_at": day(200)} for row in season("m", 20)]))
+    report = judged(book_of([row | {"predicted_at": day(200)} for row in season("m", 20)] + season("new", 2)))
 
     assert coded(report, "too_few")[0]["advice"].startswith("Mend the late")
+    (own,) = coded({"findings": model_findings(report, "new")}, "too_few")
+    assert own["advice"].startswith("Add predictions")
 
 
 @pytest.mark.parametrize(("status", "expected"), [("live", {"unfinished"}), ("postponed", set())])

@@ -128,7 +128,11 @@ def _why_too_few(report: ReviewedReport) -> tuple[str, str]:
             ", as every model has retired",
             f"Results have gone on for over {ACTIVE_DAYS} days without them. Check that predictions still arrive.",
         )
-    if sum(report["accounting"][state] for state in ("late", "mismatched", "rejected")) >= MIN_ROWS:
+    unscored = report["review"]["coverage"]["unscored"]
+    set_aside = sum(
+        each["n"] for cause in ("late", "mismatched") for each in unscored.get(cause, {}).values()
+    )
+    if set_aside + report["accounting"]["rejected"] >= MIN_ROWS:
         return " without the rows that were set aside", "Mend the late, mismatched or rejected rows first."
     return (
         ", even with all models together" if len(cards) > 1 else "",

@@ -87,6 +87,7 @@ def test_a_replaced_result_that_came_back_is_told_on_its_match(worker):
 
 def test_rejects_are_traced_and_a_flood_hides_none(start_worker):
     worker = start_worker()
+    assert "too few" not in read(worker, "/")
     worker.post("/v1/results", {"match_id": "final", "outcome": "walkover"})
     worker.post("/v1/predictions", [forecast(f"m{n}", "typo", (7, 0.3, 0.2)) for n in range(500)])
 

@@ -30,8 +30,10 @@ def overview(report: JudgedReport, ranking: Ranking, upkeep: Upkeep, address: Ad
         Section("actions", "Operators' actions", _actions(upkeep.actions, address)),
     ]
     if not report["models"]:
-        # With nothing to judge there is no all-clear to give.
-        faults = [each for each in report["findings"] if each["severity"] != "info"]
+        # With nothing to judge there is no all-clear to give, and "too few" would only repeat the heading.
+        faults = [
+            each for each in report["findings"] if each["severity"] != "info" and each["code"] != "too_few"
+        ]
         return View(Document("All models", _why_empty(report), faults or None, of_upkeep))
     pool, cards = report["overall"], report["models"]
     active = {name: card for name, card in cards.items() if card["active"]}
