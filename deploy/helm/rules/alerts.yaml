@@ -6,8 +6,9 @@
 # A restart or handover can leave a gauge with no exporter, or two. So each is first recorded without
 # its pod's labels, and alerts read the last recorded value: a gap under an hour changes nothing.
 # A model that is missing for five minutes from a whole deployment was retracted, and is recorded as 0.
+# All are in one group, since only there does a rule see the records of the same evaluation.
 groups:
-  - name: scorer-models
+  - name: scorer
     rules:
       - record: job:scorer_shards:unserved
         expr: |
@@ -170,8 +171,6 @@ groups:
           model_url: *model-view
           runbook_url: docs/runbook.md#scorermodelsilent
 
-  - name: scorer-pipeline
-    rules:
       # The next four combine replicas, so they are recorded only while no shard is missing.
       - record: job:scorer_overdue_fixtures:max
         expr: |

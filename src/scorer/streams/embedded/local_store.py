@@ -93,6 +93,8 @@ class LocalStore:
         with self._transaction():
             self._db.execute("DELETE FROM journal WHERE id <= ?", [position])
             self._insert(snapshot, in_snapshot=True)
+        with self._transaction():
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Only this gives the room back.
 
     def probe(self) -> None:
         """Raise unless there is room to write."""
