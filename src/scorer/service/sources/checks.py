@@ -1,13 +1,15 @@
 """Whether a request's tables can make a history together."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from scorer.errors import ScorerError
-from scorer.scoring.events import values
+from scorer.scoring.events import fields, values
 from scorer.service.sources.columns import find_column, no_forecast
 from scorer.service.sources.doubts import DoubtError
+from scorer.service.sources.layouts import TIP
 from scorer.service.sources.notes import Note
 from scorer.service.sources.request import SourceRequest, paths_of
 from scorer.service.sources.table import SourceTable
@@ -24,6 +26,9 @@ def check_tables(request: SourceRequest, tables: Sequence[SourceTable], needs_fo
         return
     first = tables[0]
     if not any(table.plan.has_forecast for table in tables):
+        if request.results and first.plan.has(*fields.GOALS):
+            tip = {name: first.plan.picks[goals].path for name, goals in zip(TIP, fields.GOALS, strict=True)}
+            raise no_forecast(first.name, replace(first.plan, hints=tip))
         if request.results and "outcome" in first.plan.guessed:
             column = first.plan.picks["outcome"].path
             raise DoubtError(

@@ -9,7 +9,7 @@ from scorer.errors import ScorerError
 from scorer.scoring.events import fields
 from scorer.service.sources import guessing
 from scorer.service.sources.doubts import DoubtError, map_flags
-from scorer.service.sources.layouts import KNOWN_FIELDS, LAYOUTS, TIP, Layout, fold, is_bookmakers
+from scorer.service.sources.layouts import KNOWN_FIELDS, LAYOUTS, SELECTION, TIP, Layout, fold, is_bookmakers
 from scorer.service.sources.notes import Note
 from scorer.service.sources.request import Source
 from scorer.service.sources.samples import Sample
@@ -45,7 +45,7 @@ class Plan:
 
     @property
     def has_own_forecast(self) -> bool:
-        return self.has("label") or self.has(*fields.PROBABILITIES) or self.has(*TIP)
+        return any(self.has(*names) for names in (["label"], fields.PROBABILITIES, TIP, SELECTION))
 
     @property
     def scores_bookmakers(self) -> bool:
@@ -112,8 +112,12 @@ def checked(name: str, plan: Plan) -> Plan:
 
 def no_forecast(name: str, plan: Plan) -> ScorerError:
     cause = f"{name} has no home/draw/away forecast: neither a label nor all of p_home, p_draw and p_away."
+    choices: list[Sequence[str]] = [["label"], fields.PROBABILITIES]
+    if plan.hints.keys() >= set(TIP):
+        choices = [TIP]
+        cause += f" {' and '.join(repr(plan.hints[name]) for name in TIP)} may be a tipped score."
     doubts = (note.text for note in plan.notes if note.severity != "info")
-    return plan.refusal(" ".join([cause, *doubts, plan.listing()]), ["label"], fields.PROBABILITIES)
+    return plan.refusal(" ".join([cause, *doubts, plan.listing()]), *choices)
 
 
 def plan_by_names(header: Sequence[str], source: Source) -> Plan:
@@ -135,7 +139,8 @@ def plan_by_names(header: Sequence[str], source: Source) -> Plan:
     }
     picks |= mapped
     if source.results_only:
-        picks = {name: pick for name, pick in picks.items() if name not in (*PREDICTION_FIELDS, *TIP)}
+        of_forecasts = (*PREDICTION_FIELDS, *TIP, *SELECTION)
+        picks = {name: pick for name, pick in picks.items() if name not in of_forecasts}
     return Plan(header, source, layout, picks)
 
 
@@ -156,6 +161,8 @@ def guessed_plan(name: str, header: Sequence[str], sample: Sample, source: Sourc
     if plan.layout.is_closed or source.holds_aliases:
         return plan
     decided = {*_mapped(header, source), *(each for each in source.field_map if _is_waved_off(each, source))}
+    if (ignored := plan.layout.ignored) and not decided:
+        sample = {path: cells for path, cells in sample.items() if not ignored.fullmatch(path)}
     # A column of objects, such as a `league` with an id and a name, is judged by what is in them.
     objects = {path.partition(".")[0] for path in sample} - sample.keys()
     named = {

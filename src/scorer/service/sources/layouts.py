@@ -9,8 +9,9 @@ from scorer.scoring.events import fields
 from scorer.service.sources.request import DateOrder
 
 TIP = ("predicted_home_goals", "predicted_away_goals")
+SELECTION = ("selection", "probability")  # Of a table with a row for each outcome.
 # `time` is kickoff's time of day, and `fixture` both teams in one cell. Their names alone prove too little.
-_GUESSED_ONLY = ("time", "fixture", *TIP)
+_GUESSED_ONLY = ("time", "fixture", *TIP, *SELECTION)
 TABLE_FIELDS = ("settled", "hit", *_GUESSED_ONLY)  # A table may have these, though no event does.
 KNOWN_FIELDS = tuple(dict.fromkeys((*fields.FIELDS["prediction"], *fields.FIELDS["result"], *TABLE_FIELDS)))
 
@@ -22,6 +23,7 @@ class Layout(NamedTuple):
     date_order: DateOrder | None = None
     timezone: str | None = None  # Of its `time` column.
     is_closed: bool = False  # Its other columns are known to hold nothing of ours.
+    ignored: re.Pattern[str] | None = None  # The names of some such columns, which need no judging.
 
 
 @lru_cache(maxsize=1024)
@@ -78,9 +80,15 @@ def _find_football_data(header: Header) -> dict[str, str] | None:
     return found
 
 
+# Match statistics, other markets and the site's own bookmakers. A user's columns may stand among them.
+_OF_FOOTBALL_DATA = re.compile(
+    r"HT([HA]G|R)|[HA](ST?|[FCYRO])|Referee|\w*[<>]2\.5|\w*AH([HA]|C?h)|"
+    r"(B365|1XB|B[FSVW]|BF[DE]|BMGM|CL|GB|IW|LB|PS|S[BJOY]|VC|WH|Max|Avg|BbMx|BbAv)C?[HDA]"
+)
+
 # The first that recognises a header reads it.
 LAYOUTS = (
     Layout(_find_fivethirtyeight, is_closed=True),
-    Layout(_find_football_data, date_order="dmy", timezone="Europe/London"),
+    Layout(_find_football_data, date_order="dmy", timezone="Europe/London", ignored=_OF_FOOTBALL_DATA),
     Layout(_find_own_names),
 )

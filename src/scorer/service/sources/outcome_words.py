@@ -21,7 +21,30 @@ _TRANSLATED = {
 }
 _WINNING = re.compile("to|wins?|won|victory|victoire|victoria|vitória|vittoria|sieg|gana|de|match|team")
 _FROM_HOME = {"win": "home", "won": "home", "loss": "away", "lose": "away", "lost": "away"}
-_PLACEHOLDER = re.compile(r"\W*|pending|pendiente|unknown|upcoming|unplayed|not played|tbc|vs?\.?")
+# The initials of home, draw and away in other languages, or of win, draw and loss. Sides may be A and B.
+# A dash is an outcome that the column lacks. Other pairs, such as S and N, may say how a bet did.
+_ALPHABETS = (
+    "LEV",
+    "L-V",
+    "LE-",
+    "CEF",
+    "MEV",
+    "VED",
+    "GEP",
+    "VND",
+    "HUA",
+    "HUB",
+    "SUN",
+    "ANB",
+    "ADB",
+    "AXB",
+    "A-B",
+)
+_STATUSES = {
+    **dict.fromkeys(("pendiente", "pendente", "programado", "agendado", "à venir", "geplant"), "scheduled"),
+    **dict.fromkeys(("finalizado", "terminado", "jugado", "encerrado", "terminé", "beendet"), "finished"),
+}
+_PLACEHOLDER = re.compile(r"\W*|unknown|.* yet|not yet .*|vs?\.?")
 _SCORE = re.compile(r"(?:home )?(\d+ ?[-:\u2013x] ?\d+)(?: away)?")
 _FIRST_TEAM, _SECOND_TEAM = (re.compile(rf"team[ _]?[{marks}](?![^\W_])") for marks in ("a1", "b2"))
 _SAMPLED = 2000
@@ -34,8 +57,11 @@ def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool)
     some = pl.concat([filled.head(_SAMPLED), filled.tail(_SAMPLED)]).unique()
     if all(fields.read_label(value.strip()) or value.isdecimal() for value in some):
         return text
-    if {"A", "B"} <= set(some) <= set("ABNDX"):  # The sides are called A and B, so A is not away.
-        return text.replace({"A": "home", "B": "away", "N": "draw"})
+    if initials := _initials(
+        {value for value in some if len(value) == 1 and value.isascii() and value.isalpha()}
+    ):
+        text = text.replace(initials)
+        some = some.replace(initials)
     # Wins and losses with never a draw are a bet's, and so are those among home and away.
     named = {fields.read_outcome(_plain(value, None, None, False) or "") for value in some}
     from_home = not as_result or named - {None} == {fields.DRAW}
@@ -50,6 +76,19 @@ def plain_outcomes(text: pl.Series, teams: Sequence[pl.Series], as_result: bool)
     return joined["plain"].alias(text.name)
 
 
+def plain_statuses(text: pl.Series) -> pl.Series:
+    distinct = text.drop_nulls().unique()
+    return text.replace({cell: word for cell in distinct if (word := _STATUSES.get(cell.strip().casefold()))})
+
+
+def _initials(letters: set[str]) -> dict[str, str]:
+    """Read a column's letters together: L is a loss beside W, and `local` beside V."""
+    for alphabet in _ALPHABETS:
+        if {letter.upper() for letter in letters} == set(alphabet) - {"-"}:
+            return {letter: fields.OUTCOMES[alphabet.index(letter.upper())] for letter in letters}
+    return {}
+
+
 def _plain(cell: str, home: str | None, away: str | None, from_home: bool) -> str | None:
     text = cell.strip().casefold()
     if len(text) > 2 * fields.MAX_NAME_LENGTH or fields.read_label(text):
@@ -60,7 +99,7 @@ def _plain(cell: str, home: str | None, away: str | None, from_home: bool) -> st
         if team and team in text:
             text = re.sub(rf"(?<!\w){re.escape(team)}(?!\w)", side, text)
     text = _SECOND_TEAM.sub("away", _FIRST_TEAM.sub("home", text))
-    status = fields.read_status(text)
+    status = fields.read_status(_STATUSES.get(text, text))
     if _PLACEHOLDER.fullmatch(text) or (status is not None and status < fields.FIRST_VOID):
         return None
     text = re.sub(r"\(.*\)", "", text).strip() or text

@@ -8,21 +8,22 @@ import polars as pl
 from scorer.scoring.events import fields, values
 from scorer.service.sources import dates
 from scorer.service.sources.class_numbers import with_named_classes
-from scorer.service.sources.layouts import TIP
+from scorer.service.sources.layouts import SELECTION, TIP
 from scorer.service.sources.numbers import NO_WORD, given, plain_numbers, without_decimal_point
-from scorer.service.sources.outcome_words import plain_outcomes
+from scorer.service.sources.outcome_words import plain_outcomes, plain_statuses
 from scorer.service.sources.request import DateOrder
+from scorer.service.sources.selections import one_row_for_each_forecast
 from scorer.service.sources.table import SourceTable
 from scorer.service.sources.teams import teams_of
 
-_NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, *TIP, "confidence")
+_NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, *TIP, "confidence", "probability")
 _WORDS = ("label", "model_version", "outcome", "status", "revision")
 
 
 def respelled(table: SourceTable, date_order: DateOrder | None, timezone: str | None) -> pl.DataFrame:
     cells, plan = table.cells, table.plan
     # JSON under our own names holds events, and gets the verdicts that a worker would give.
-    holds_events = table.is_json and plan.has("match_id") and not plan.guessed
+    holds_events = table.is_json and plan.has("match_id") and not (plan.guessed or plan.has(*SELECTION))
     if date_order or plan.layout.date_order or not holds_events:
         cells = _plain_cells(_without_totals(cells))
         cells = _standard_times(table, cells, date_order)
@@ -97,6 +98,10 @@ def _plain_forecasts(table: SourceTable, cells: pl.DataFrame) -> pl.DataFrame:
         for name in ("label", "outcome")
         if cells.schema.get(name) == pl.String
     )
+    if cells.schema.get("status") == pl.String:
+        cells = cells.with_columns(plain_statuses(cells["status"]))
+    if table.plan.has(*SELECTION):
+        cells = one_row_for_each_forecast(cells, teams)
     if table.plan.has(*TIP) and "label" not in cells.columns:
         home, away = (values.as_text(cells[name]) for name in TIP)
         return cells.with_columns(label=home + "-" + away)

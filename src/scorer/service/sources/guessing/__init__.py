@@ -7,6 +7,7 @@ from scorer.service.sources.guessing import (
     odds,
     probabilities,
     results,
+    selections,
     statuses,
     times,
 )
@@ -24,6 +25,7 @@ def complete(guess: Guess) -> None:
     if not guess.source.results_only:
         times.find_predicted_at(guess)
         probabilities.find_probabilities(guess)
+        selections.find_selections(guess)
     results.find_result(guess)
     if not guess.source.results_only:
         labels.find_label(guess)

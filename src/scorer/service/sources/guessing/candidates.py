@@ -104,6 +104,10 @@ def _by_stem(candidates: Sequence[Candidate], side: Sequence[str]) -> dict[str, 
     return found
 
 
+def frame_of(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame({str(index): column for index, column in enumerate(columns)})
+
+
 def agreement(first: pl.Series, second: pl.Series) -> float:
     """Return the share of the rows with both values in which they are equal. With no such row it is 1."""
     return share_of(first == second, if_none=1.0)

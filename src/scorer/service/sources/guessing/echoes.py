@@ -4,14 +4,16 @@ import polars as pl
 
 from scorer.scoring.events import fields
 from scorer.service.sources.guessing import names
-from scorer.service.sources.guessing.candidates import shown
+from scorer.service.sources.guessing.candidates import Candidate, shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.guessing.results import AWAY_LABEL, DRAW_LABEL, HOME_LABEL, endings, fields_of
 from scorer.service.sources.layouts import TIP
 from scorer.service.sources.notes import Note
 
 _TOO_LUCKY = 0.02  # The chance of such a record, by the forecasts' own probabilities.
+_SUSPICIOUS = 0.1  # Enough for a warning, in a table too short for more.
 _BEST_ACCURACY = 0.6
+_FEWEST_EXACT = 2
 _FEWEST_PICKS = 15  # One favourite in four loses.
 
 
@@ -27,7 +29,7 @@ def check_for_echo(guess: Guess) -> None:
     if (
         "outcome" in guess.guessed
         and len(result) == 1
-        and _repeats_the_forecast(guess, endings(guess, result), by_chance)
+        and (_repeats_the_forecast(guess, endings(guess, result), by_chance) or _is_the_tip(guess, result[0]))
     ):
         guess.release("outcome")
         guess.forecast_columns.add(result[0].name)
@@ -41,7 +43,8 @@ def check_for_echo(guess: Guess) -> None:
         return
     # A table with nothing but our own names is trusted.
     is_ours = len(result) == 1 and not (guess.guessed or guess.mapped)
-    if not is_ours and _has_no_upset(guess, endings(guess, result)):
+    ending = endings(guess, result)
+    if not is_ours and (_has_no_upset(guess, ending) or _repeats_the_forecast(guess, ending, _SUSPICIOUS)):
         guess.notes.append(
             Note(
                 "warning",
@@ -67,6 +70,16 @@ def _repeats_the_forecast(guess: Guess, ending: pl.Series, by_chance: float) -> 
     )
     is_favourite = chance == pl.max_horizontal(fields.PROBABILITIES)
     return bool(rows.select(is_favourite.all() & (chance.product() < by_chance)).item())
+
+
+def _is_the_tip(guess: Guess, result: Candidate) -> bool:
+    """Nobody tips every exact score."""
+    tip = guess.group(*TIP)
+    if not tip:
+        return False
+    goals = result.text.str.extract_groups(r"^([0-9]+)[^0-9]+([0-9]+)$").struct.unnest().cast(pl.Float64)
+    is_right = (goals["1"] == tip[0].numbers) & (goals["2"] == tip[1].numbers)
+    return is_right.all() and is_right.count() >= _FEWEST_EXACT
 
 
 def _has_no_upset(guess: Guess, ending: pl.Series) -> bool:

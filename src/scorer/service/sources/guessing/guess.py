@@ -73,6 +73,13 @@ class Guess:
             return teams_of(fixture.text)
         return [candidate.text for candidate in self.group(*fields.TEAMS)]
 
+    def match_columns(self) -> list[pl.Series]:
+        """Return the columns that tell matches apart, if there are any."""
+        if ids := self.columns.get("match_id"):
+            return [ids.text]
+        teams = self.teams()
+        return teams and [*teams, *(each.text for each in self.group("kickoff"))]
+
     def labels(self, candidate: Candidate, as_result: bool = False) -> pl.Series:
         """Read a column as sets of outcomes. "Pending" is null, and text that names no outcome is 0."""
         text = plain_outcomes(candidate.text, self.teams(), as_result)

@@ -1,6 +1,8 @@
 """The columns that hold a pick or a tipped score."""
 
+import re
 from collections.abc import Sequence
+from pathlib import PurePath
 
 import polars as pl
 
@@ -9,24 +11,34 @@ from scorer.service.sources.guessing import names, results
 from scorer.service.sources.guessing.candidates import (
     Candidate,
     agreement,
+    pairs,
     shown,
 )
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.guessing.odds import take_fair_odds
 from scorer.service.sources.guessing.rivals import pass_over, take_the_only
-from scorer.service.sources.layouts import TIP
+from scorer.service.sources.layouts import SELECTION, TIP
+from scorer.service.sources.notes import Note
+from scorer.service.sources.teams import BETWEEN_TEAMS
 
 
 def find_label(guess: Guess) -> None:
     """A pick in words comes before a tipped score. Beside probabilities, only a lone pick is taken."""
-    fitting = [each for each in guess.unused if results.names_outcomes(guess, each, as_result=False)]
+    tips = [pair for pair in results.goal_pairs(guess) if pair[0].named(names.FORECAST)]
+    tipped = {each for pair in tips for each in pair}  # Goals of 0, 1 and 2 are no class numbers.
+    fitting = [
+        each
+        for each in guess.unused
+        if each not in tipped and results.names_outcomes(guess, each, as_result=False)
+    ]
+    if _has_a_column_for_each_match(guess, fitting):
+        return
     named = [
         each for each in fitting if each.named(names.FORECAST) and not each.named(names.BET, names.MARKET)
     ]
     unnamed = [each for each in fitting if not each.named(names.FORECAST, names.RESULT, names.ACTUAL)]
     picks = _distinct(guess, [each for each in named if not results.holds_scores(each)])
     scores = _distinct(guess, [each for each in named if results.holds_scores(each)])
-    tips = [pair for pair in results.goal_pairs(guess) if pair[0].named(names.FORECAST)]
     if given := guess.columns.get("label"):
         picks += unnamed if "label" in guess.mapped else []
         picks = [each for each in picks if not _say_the_same(guess, each, given)]
@@ -36,7 +48,7 @@ def find_label(guess: Guess) -> None:
     elif guess.group(*fields.PROBABILITIES):
         if len(picks) == 1 and guess.lacks("label"):
             guess.take(["label"], [picks.pop()])
-    elif guess.lacks("label", *TIP):
+    elif guess.lacks("label", *TIP, *SELECTION):
         if rivals := picks or scores:
             take_the_only(guess, ["label"], [(each,) for each in rivals])
             rivals.clear()
@@ -47,9 +59,32 @@ def find_label(guess: Guess) -> None:
             hints := unnamed or [each for each in fitting if each.named(names.BET)]
         ):
             guess.hint(["label"], [max(hints, key=lambda candidate: candidate.named(names.BET))])
+        else:
+            _hint_at_plain_goals(guess)
     pass_over(guess, ["label"], [(each,) for each in picks], "another pick")
     pass_over(guess, ["label"], [(each,) for each in scores], "a tipped score", matters=False)
     pass_over(guess, TIP, tips, "a tipped score", matters=False)
+
+
+def _has_a_column_for_each_match(guess: Guess, fitting: Sequence[Candidate]) -> bool:
+    matches = [each for each in fitting if re.search(rf"\w{BETWEEN_TEAMS}\w", each.name[:200])]
+    if len(matches) < 2 or guess.match_columns() or not guess.lacks("label", *fields.PROBABILITIES):
+        return False
+    text = (
+        f"{guess.name} has a column for each match, such as {shown(matches[:1])}, and needs a row for each."
+    )
+    guess.notes.append(Note("warning", text, "Give one row for each tipster and match."))
+    return True
+
+
+def _hint_at_plain_goals(guess: Guess) -> None:
+    """In a file that is named for forecasts and has no other, scores may be tips whatever their names."""
+    if not names.FORECAST.search(names.words(PurePath(guess.name).stem)):
+        return
+    numeric = [each for each in guess.candidates if each.is_numeric]
+    bare = (pair for stem, pair in pairs(numeric) if not stem and all(map(results.may_count_goals, pair)))
+    if goals := guess.group(*fields.GOALS) or next(bare, ()):
+        guess.hint(TIP, goals)
 
 
 def _distinct(guess: Guess, candidates: Sequence[Candidate]) -> list[Candidate]:

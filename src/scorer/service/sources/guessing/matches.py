@@ -1,10 +1,8 @@
 """The columns that say which match a row is about, and whose forecast it is."""
 
-import polars as pl
-
 from scorer.scoring.events import fields
 from scorer.service.sources.guessing import names
-from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, pairs, shown
+from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, frame_of, pairs, shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.notes import Note
 from scorer.service.sources.teams import BETWEEN_TEAMS
@@ -56,7 +54,7 @@ def find_id(guess: Guess) -> None:
 def _tells_matches_apart(guess: Guess, candidate: Candidate) -> bool:
     if not candidate.filled or candidate.filled < 0.95 * candidate.text.len():
         return False
-    rows = _frame([candidate.text, *guess.teams()]).drop_nulls()
+    rows = frame_of([candidate.text, *guess.teams()]).drop_nulls()
     return rows.is_empty() or rows.to_series().n_unique() >= MOST * rows.n_unique()
 
 
@@ -77,13 +75,11 @@ def find_model(guess: Guess) -> None:
     if len(sure) == 1:
         guess.take(["model"], sure)
         return
-    match = [each.text for each in guess.group("match_id")] or guess.teams()
+    match = guess.match_columns()
     if not match:
         return
-    if "match_id" not in guess.columns:
-        match += [each.text for each in guess.group("kickoff")]
-    match += [each.text for each in guess.group("model_version")]
-    fixtures = _frame(match).n_unique()
+    match += [each.text for each in (*guess.group("model_version"), *guess.group("selection"))]
+    fixtures = frame_of(match).n_unique()
     repeats = match[0].len() - fixtures
     explaining = [
         candidate
@@ -92,14 +88,14 @@ def find_model(guess: Guess) -> None:
         and not candidate.named(names.TIME, names.PROBABILITY, names.RESULT, names.BET)
         and (candidate.named(names.ANY_AUTHOR, names.ANY_ID) or candidate.matches(_LETTERS))
         and (fixtures == 1 or candidate.text.n_unique() < candidate.filled)
-        and _frame([*match, candidate.text]).n_unique() - fixtures >= repeats / 2
+        and frame_of([*match, candidate.text]).n_unique() - fixtures >= repeats / 2
     ]
     authors = [candidate for candidate in explaining if candidate.named(names.ANY_AUTHOR, names.MODEL)]
     splits = {candidate.text.n_unique() for candidate in authors}
     if len(splits) == 1:  # A user's id and name say the same.
         guess.take(["model"], [max(authors, key=lambda candidate: candidate.matches(_LETTERS))])
     elif authors:
-        finest = max(authors, key=lambda candidate: _frame([*match, candidate.text]).n_unique())
+        finest = max(authors, key=lambda candidate: frame_of([*match, candidate.text]).n_unique())
         guess.doubt(
             f"has several rows for a match, and any of {shown(authors)} may name the model.",
             ["model"],
@@ -110,7 +106,3 @@ def find_model(guess: Guess) -> None:
         guess.doubt(f"{cause} If it does not, add --map model=.", ["model"], explaining[:1])
     elif hints := explaining or [candidate for candidate in unused if candidate.named(names.ANY_AUTHOR)]:
         guess.hint(["model"], hints[:1])
-
-
-def _frame(columns: list[pl.Series]) -> pl.DataFrame:
-    return pl.DataFrame({str(index): column for index, column in enumerate(columns)})

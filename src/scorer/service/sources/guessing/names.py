@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 FORECAST = re.compile(
     r"pred|forecast|pron[oó]|prognos|previs|palpite|vorhersage|pick|\btipp?s?\b|guess|\bprd\b|likely|"
-    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|top score|预测"
+    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|top score|potential|probable|estimated|simulated|预测"
 )
 FINAL = re.compile(r"final|blend|ensemble|calib|adjusted")
 # What one would back, which may not be the likeliest outcome.
@@ -49,9 +49,11 @@ OTHER_TIME = re.compile(
 )
 
 MATCH_ID = re.compile(
-    r"\b(match|fixture|game|event|partido) ?(api )?(id|code|key|uu?id)$|^id (match|partido)$"
+    r"\b(match|fixture|game|event|partid[oa]|jogo) ?(api )?(id|code|key|uu?id)$|^id (match|partid[oa]|jogo)$"
 )
-ANY_ID = re.compile(r"\b(id|key|code|no|num|number)$|^(match|fixture|game)$")
+ANY_ID = re.compile(
+    r"\b(id|key|code|no|num|number)$|^(match|fixture|game)$|^(id|n[or]?|num) (match|parti|jogo|spiel)"
+)
 FIXTURE = re.compile(r"match|fixture|game|event|teams|partid[oa]|jogo|spiel|rencontre")
 COMPETITION = re.compile(
     r"(^|\b(match|fixture|after) )(league|competition|tournament|div|division|comp|liga|ligue|campeonato)"
@@ -70,7 +72,8 @@ PLAYED = re.compile(r"^(is |was |match )?(played|finished|completed?|final|resol
 
 # What is left of a team's or a score's name without its side: `home_team_name` leaves `name`, `FTHG` `ftg`.
 TEAM_STEM = re.compile(
-    r"(short|name|club|side|equip[oea]|squadra|time|nation|match|fixture|game|after|t|队)*"
+    r"(short|full|display|name|club|side|equip[oea]|squadra|time|nation|match|fixture|game|after|t|队|"
+    r"norm|normali[sz]ed|clean|std|canonical|en|cn|zh)*"
 )
 SHORT_GOALS_STEM = re.compile(r"(ft)?[gs]")
 
@@ -78,6 +81,7 @@ SIDE_WORDS = (
     *(
         ("home", "away"),
         ("local", "visitante"),
+        ("local", "visitant"),
         ("local", "visitor"),
         ("home", "visitor"),
         ("local", "visita"),

@@ -12,6 +12,7 @@ from scorer.service.sources.notes import Note
 
 _MOST_GOALS, _HIGHEST_MEAN = 40, 5  # A side has more shots than that.
 OF_A_BET = r"(?i)^(w|l|win|won|loss|lost|lose|correct|incorrect|wrong|hit|miss)$"
+_YES_OR_NO = ({"Y", "N"}, {"S", "N"})  # Elsewhere N is a draw.
 HOME_LABEL, DRAW_LABEL, AWAY_LABEL = 1, 2, 4  # As labels.
 
 
@@ -144,12 +145,12 @@ def goal_pairs(guess: Guess) -> list[Group]:
         )
         and not any(character.isdigit() for character in stem)
         and "win" not in pair[0].words.split()
-        and all(map(_may_count_goals, pair))
+        and all(map(may_count_goals, pair))
     )
     return list(dict.fromkeys(found))
 
 
-def _may_count_goals(candidate: Candidate) -> bool:
+def may_count_goals(candidate: Candidate) -> bool:
     if not candidate.filled:
         return candidate.named(names.GOALS)
     goals = candidate.numbers
@@ -194,6 +195,8 @@ def names_outcomes(guess: Guess, candidate: Candidate, as_result: bool) -> bool:
             candidate.named(names.FORECAST, names.ACTUAL) or len(found) == 3
         )
     if candidate.text.head(50).str.contains(r"^[0-9]{2}:[0-9]{2}|^[0-9]{4}").any():
+        return False
+    if set(candidate.text.drop_nulls().str.to_uppercase()) in _YES_OR_NO:
         return False
     labels = guess.labels(candidate, as_result).drop_nulls()
     of_a_bet = candidate.text.str.contains(OF_A_BET).any() and not (labels == DRAW_LABEL).any()

@@ -1,6 +1,6 @@
 """Choosing among forecasts. One that is not taken is never passed over in silence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scorer.scoring.events import fields
 from scorer.service.sources.guessing import names
@@ -15,11 +15,12 @@ from scorer.service.sources.notes import Note
 _MOST_LISTED = 8
 
 
-def take_the_only(guess: Guess, of: Sequence[str], rivals: Sequence[Group]) -> None:
+def take_the_only(
+    guess: Guess, of: Sequence[str], rivals: Sequence[Group], also: Mapping[str, str] = {}
+) -> None:
     if len(rivals) > 1:
-        guess.doubt(
-            f"has several forecasts: {_listing(rivals)}. Say which to score.", of, max(rivals, key=merit)
-        )
+        cause = f"has several forecasts: {_listing(rivals)}. Say which to score."
+        guess.doubt(cause, of, max(rivals, key=merit), also)
     guess.take(of, rivals[0])
 
 
