@@ -72,10 +72,18 @@ def test_a_pool_with_numbered_matches_and_bare_sides(save):
         assert flag in flags
 
 
+def test_results_under_bare_sides_are_proposed_as_goals(save):
+    results = save("partido,local,visitante\nAyr - Oban,2,0\n", "real.csv")
+    flags = proposed(save("partido,pick\nAyr - Oban,1\n"), results=[results])
+    assert flags.endswith("--results-map home_goals=local --results-map away_goals=visitante")
+
+
 @pytest.mark.parametrize(
     "text",
     [
         "match_id,pred_home_goals,pred_away_goals,scoreline\n1,2,0,2-0\n2,1,1,1-1\n",
+        "match_id,pick,top1_score,top2_score\n1,H,1-1,0-1\n2,D,1-0,1-1\n",
+        "match_id,pick,alt_score,alt_prob\n1,H,1-1,.12\n2,D,1-0,.11\n",
         "match_id,pick,potential_score\n1,H,2-0\n2,D,1-1\n",
     ],
 )

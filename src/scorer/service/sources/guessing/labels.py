@@ -11,7 +11,6 @@ from scorer.service.sources.guessing import names, results
 from scorer.service.sources.guessing.candidates import (
     Candidate,
     agreement,
-    pairs,
     shown,
 )
 from scorer.service.sources.guessing.guess import Guess
@@ -79,11 +78,8 @@ def _has_a_column_for_each_match(guess: Guess, fitting: Sequence[Candidate]) -> 
 
 def _hint_at_plain_goals(guess: Guess) -> None:
     """In a file that is named for forecasts and has no other, scores may be tips whatever their names."""
-    if not names.FORECAST.search(names.words(PurePath(guess.name).stem)):
-        return
-    numeric = [each for each in guess.candidates if each.is_numeric]
-    bare = (pair for stem, pair in pairs(numeric) if not stem and all(map(results.may_count_goals, pair)))
-    if goals := guess.group(*fields.GOALS) or next(bare, ()):
+    is_named = names.FORECAST.search(names.words(PurePath(guess.name).stem))
+    if is_named and (goals := guess.group(*fields.GOALS) or results.bare_goals(guess)):
         guess.hint(TIP, goals)
 
 

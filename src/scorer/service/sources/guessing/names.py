@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 FORECAST = re.compile(
     r"pred|forecast|pron[oó]|prognos|previs|palpite|vorhersage|pick|\btipp?s?\b|guess|\bprd\b|likely|"
-    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|top score|potential|probable|estimated|simulated|预测"
+    r"\by hat\b|\bmodel\b|\bproj|expected|\bcall\b|"
+    r"\b(top|best|modal)( \d+)? (score|outcome|result)|potential|probable|estimated|simulated|预测"
 )
 FINAL = re.compile(r"final|blend|ensemble|calib|adjusted")
 # What one would back, which may not be the likeliest outcome.
@@ -54,7 +55,7 @@ MATCH_ID = re.compile(
 ANY_ID = re.compile(
     r"\b(id|key|code|no|num|number)$|^(match|fixture|game)$|^(id|n[or]?|num) (match|parti|jogo|spiel)"
 )
-FIXTURE = re.compile(r"match|fixture|game|event|teams|partid[oa]|jogo|spiel|rencontre")
+FIXTURE = re.compile(r"match|fixture|game|event|teams|parti[dt]|jogo|spiel|rencontre")
 COMPETITION = re.compile(
     r"(^|\b(match|fixture|after) )(league|competition|tournament|div|division|comp|liga|ligue|campeonato)"
     r"( name| code)?$"

@@ -37,6 +37,8 @@ def find_result(guess: Guess) -> None:
         fitting = [each for each in others if names_outcomes(guess, each, as_result=True)]
         if sure := [each for each in fitting if _has_just_the_outcomes(guess.labels(each, as_result=True))]:
             guess.hint(["outcome"], sure[-1:])
+        if guess.source.results_only and (goals := bare_goals(guess)):
+            guess.hint(fields.GOALS, goals)
         return
     best = max(found, key=_merit)
     rivals = [group for group in found if _contradicts(guess, group, best)]
@@ -145,12 +147,18 @@ def goal_pairs(guess: Guess) -> list[Group]:
         )
         and not any(character.isdigit() for character in stem)
         and "win" not in pair[0].words.split()
-        and all(map(may_count_goals, pair))
+        and all(map(_may_count_goals, pair))
     )
     return list(dict.fromkeys(found))
 
 
-def may_count_goals(candidate: Candidate) -> bool:
+def bare_goals(guess: Guess) -> Group:
+    """Return two columns of small whole numbers that are named for their sides alone, if there are any."""
+    numeric = [each for each in guess.candidates if each.is_numeric]
+    return next((pair for stem, pair in pairs(numeric) if not stem and all(map(_may_count_goals, pair))), ())
+
+
+def _may_count_goals(candidate: Candidate) -> bool:
     if not candidate.filled:
         return candidate.named(names.GOALS)
     goals = candidate.numbers
@@ -174,11 +182,22 @@ def _may_be_outcome(guess: Guess, candidate: Candidate) -> bool:
 
 def _lies_inside_a_forecast(guess: Guess, candidate: Candidate) -> bool:
     """`xgboost.result` is a pick, if `xgboost` holds probabilities and nothing of the match."""
+    if _has_its_own_probability(guess, candidate):
+        return True
     parent = candidate.name.rpartition(".")[0] + "."
     of_the_match = (guess.columns[name].name for name in ("match_id", "home_team") if name in guess.columns)
     holds_forecast = any(name.startswith(parent) for name in guess.forecast_columns)
     is_apart = not any(name.startswith(parent) for name in of_the_match)
     return holds_forecast and is_apart and not candidate.named(names.ACTUAL)
+
+
+def _has_its_own_probability(guess: Guess, candidate: Candidate) -> bool:
+    """`alt_score` is a tip beside `alt_prob` or `alt_score_prob`."""
+    qualifier = set(candidate.words.split()) - {"score"}
+    if "score" not in candidate.words.split() or not qualifier or candidate.named(names.ACTUAL):
+        return False
+    chances = (each for each in guess.unused if each.named(names.PROBABILITY))
+    return any(qualifier < set(each.words.split()) for each in chances)
 
 
 def names_outcomes(guess: Guess, candidate: Candidate, as_result: bool) -> bool:
