@@ -71,6 +71,19 @@ def test_a_local_kickoff_near_a_stamped_forecast_asks_for_its_zone(save):
     assert states(read(path, timezone="Europe/Athens")) == {"late": 1}
 
 
+def test_kickoffs_with_an_offset_ask_for_no_zone_though_the_first_are_missing(save):
+    rows = [f"{match},,2025-07-14T17:30Z,H" for match in range(50)]
+    rows.append("x,2025-07-14T20:00Z,2025-07-14T17:30Z,H")
+    history = read(save("\n".join(["match_id,kickoff,predicted_at,label", *rows])))
+    assert not [note for note in history.notes if "no offset" in note.text]
+
+
+def test_a_bookmaker_named_p_has_no_faulty_probabilities(save):
+    history = read(save("Date,Home,Away,HG,AG,Res,PH,PD,PA\n14/03/2025,Ayr,Oban,1,0,H,1.9,3.5,4.2\n"))
+    assert history.predictions["model"].to_list() == ["P"]
+    assert [note.text for note in history.notes if note.severity != "info"] == []
+
+
 def test_american_and_fractional_odds(save):
     rows = "1,H,H,-150,+400,+400\n2,H,H,4/6,4/1,4/1\n"
     history = read(save("match_id,label,outcome,home_odds,draw_odds,away_odds\n" + rows))
@@ -81,7 +94,7 @@ def test_american_and_fractional_odds(save):
 def test_a_bookmakers_unusable_prices_are_counted_with_examples(save):
     rows = "".join(f"E0,01/08/2024,Ayr,Club {n},H,{'#REF!' if n < 4 else 2},4,4,,,\n" for n in range(10))
     note = only_note(
-        read(save("Div,Date,HomeTeam,AwayTeam,FTR,WHH,WHD,WHA,IWH,IWD,IWA\n" + rows)), "unusable"
+        read(save("Div,Date,HomeTeam,AwayTeam,FTR,WHH,WHD,WHA,IWH,IWD,IWA\n" + rows)), "could not be used"
     )
 
     assert (note.severity, note.models) == ("warning", ["WH"])

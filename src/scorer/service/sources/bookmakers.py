@@ -84,14 +84,12 @@ class Books:
             matters = table.plan.scores_bookmakers or not bookmaker
             yield Note(
                 "warning" if matters else "info",
-                f"In {table.name}, {count} are unusable and were left out, as at {listed(examples)}.",
+                f"In {table.name}, {count} could not be used, as at {listed(examples)}.",
                 _WHAT_IS_USABLE,
                 [bookmaker] if bookmaker and matters else [],
             )
         if few:
-            yield Note(
-                "info", f"In {table.name}, {listed(few)} are unusable and were left out.", _WHAT_IS_USABLE
-            )
+            yield Note("info", f"In {table.name}, {listed(few)} could not be used.", _WHAT_IS_USABLE)
 
 
 _WHAT_IS_USABLE = (

@@ -111,9 +111,8 @@ def about_shootouts(names: Sequence[str], results: pl.DataFrame) -> Iterator[Not
 
 def about_local_kickoffs(name: str, cells: pl.DataFrame, predictions: pl.DataFrame) -> Iterator[Note]:
     """Forecasts stamped with an offset, close to kickoffs that have none, may be late or not."""
-    first = cells.select(each for each in ("predicted_at", "kickoff") if each in cells.columns).head(
-        _MOST_LISTED
-    )
+    times = cells.select(each for each in ("predicted_at", "kickoff") if each in cells.columns)
+    first = times.drop_nulls().head(_MOST_LISTED)
     has_offset = [column.cast(pl.String).str.contains(r":[0-9.]+(Z|[+-][0-9:]+)$").any() for column in first]
     if has_offset != [True, False] or first["kickoff"].dtype.is_numeric():
         return

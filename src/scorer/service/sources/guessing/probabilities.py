@@ -19,6 +19,7 @@ from scorer.service.sources.guessing.candidates import (
     triples,
 )
 from scorer.service.sources.guessing.guess import Guess
+from scorer.service.sources.guessing.odds import holds_odds
 from scorer.service.sources.guessing.rivals import merit, pass_over, take_the_only
 from scorer.service.sources.notes import Note
 
@@ -62,6 +63,8 @@ def find_probabilities(guess: Guess) -> None:
 
 def _point_out_misfits(guess: Guess, numeric: Sequence[Candidate]) -> None:
     named = [each for each in numeric if each.named(names.PROBABILITY) and not each.named(names.MARKET)]
+    prices = {each for group in triples(named) if holds_odds(group) for each in group}
+    named = [each for each in named if each not in prices]
     if found := [*triples(named), *(pair for _, pair in pairs(named))]:
         fault = "don't sum to 1" if len(found[0]) == 3 else "leave out the draw"
         text = f"{guess.name} has probabilities that {fault}, which were not scored: {shown(found[0])}."
