@@ -112,6 +112,14 @@ def test_a_replaced_result_that_comes_back_stays_replaced_until_it_has_a_revisio
     assert score(*events, result(5, revision=1))["overall"]["log_loss"] == approx(HONEST)
 
 
+def test_an_export_holds_a_repeat_only_where_it_changes_the_order():
+    events = [forecast(-3, 1, 0, 0), forecast(-2)]
+    again = [(kind, hours + 1.5, body) for kind, hours, body in events]
+
+    assert Scorer(records(*events, *again)).book.settlement.exported("prediction").size == 2
+    assert Scorer(records(*events, again[0])).book.settlement.exported("prediction").size == 3
+
+
 def test_a_late_prediction_says_what_it_came_after():
     match = explain(Scorer(records(result(0), forecast(1, predicted_at=at(1)))).book, "a")
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring.arrays import Array, order_by
+from scorer.scoring.settlement.predictions import Referee
 from scorer.scoring.settlement.store import Place, Store, nullable
 
 
@@ -25,10 +26,10 @@ class Deliveries(NamedTuple):
         return cls(store, np.concatenate([rows, rows[again]]), Place(*places))
 
     @classmethod
-    def for_export(cls, store: Store) -> Deliveries:
+    def for_export(cls, store: Store, referee: Referee) -> Deliveries:
         """Take every event in order of place. A repeat is left out unless it can change a verdict."""
         rows = np.arange(len(store))
-        every = cls.of(store, rows, store.rivals(rows) | (store.take("covered", rows) > 0))
+        every = cls.of(store, rows, _reordered(store, referee) | (store.take("covered", rows) > 0))
         order = order_by(*every.places, every.rows)
         return cls(store, every.rows.take(order), Place(*(each.take(order) for each in every.places)))
 
@@ -39,3 +40,14 @@ class Deliveries(NamedTuple):
     def frame(self, start: int = 0, stop: int | None = None) -> pl.DataFrame:
         places = {name: nullable(values[start:stop]) for name, values in self.places._asdict().items()}
         return self.store.frame(self.rows[start:stop]).with_columns(**places)
+
+
+def _reordered(store: Store, referee: Referee) -> Array:
+    """Mark the rivals that their repeats put in another order."""
+    every = np.arange(len(store))
+    rows = every[store.rivals(every)]
+    rivalry, (first, last) = store.rivalry(rows), store.places(rows)
+    others = [last, referee.ranking_places(rows)[1]] if store.kind == "prediction" else [last]
+    by_first = order_by(rivalry, *first, rows)
+    moved = np.any([order_by(rivalry, *place, rows) != by_first for place in others], axis=0)
+    return np.isin(store.rivalry(every), rivalry.take(by_first[moved]))

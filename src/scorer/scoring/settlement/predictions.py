@@ -17,7 +17,7 @@ from scorer.scoring.events.fields import (
     TEAMS,
 )
 from scorer.scoring.settlement.matches import NEVER, deadline_of
-from scorer.scoring.settlement.store import NO_TIME, Store
+from scorer.scoring.settlement.store import NO_TIME, Place, Store
 from scorer.scoring.settlement.teams import Teams
 
 FAR_APART_DAYS = 3  # A round of fixtures moves about within a long weekend.
@@ -89,15 +89,20 @@ class Referee(NamedTuple):
             strange[far] = self.teams.strangers(*self._teams_of(rows[far]))
         return strange
 
+    def ranking_places(self, rows: Array) -> tuple[Array, Place]:
+        """Mark the predictions that arrived in time, and give the place by which each ranks."""
+        closes = np.minimum(self.deadlines(rows), self._of_match("known_at", rows))
+        closes[self._of_match("state", rows) != SCORED] = NEVER
+        first, last = self.predictions.places(rows)
+        in_time = first.received_at <= closes
+        # Sending an earlier forecast again after the match must not pick it.
+        return in_time, last.where(in_time & (last.received_at > closes), first)
+
     def _contest(self, rows: Array) -> tuple[Array, Array]:
         """Return the positions of each model's latest prediction for a match, and of edits made with hindsight."""
         predictions = self.predictions
-        closes = np.minimum(self.deadlines(rows), self._of_match("known_at", rows))
-        closes[self._of_match("state", rows) != SCORED] = NEVER
-        first, last = predictions.places(rows)
-        in_time = first.received_at <= closes
-        # Sending an earlier forecast again after the match must not pick it.
-        place = last.where(in_time & (last.received_at > closes), first)
+        in_time, place = self.ranking_places(rows)
+        received_at = predictions.received_at(rows)
         rivalry, made = predictions.rivalry(rows), predictions.take("predicted_at", rows)
         latest_first = order_by(rivalry, made, *place, rows)[::-1]
 
@@ -110,7 +115,7 @@ class Referee(NamedTuple):
         afterwards = np.flatnonzero(~in_time & np.isin(rivalry, rivalry.take(standing)))
         stood = standing.take(rivalry.take(standing).searchsorted(rivalry.take(afterwards)))
         # Only a later predicted_at makes it a new forecast that was delayed on its way.
-        stood_at = np.where(made[stood] == NO_TIME, first.received_at[stood], made[stood])
+        stood_at = np.where(made[stood] == NO_TIME, received_at[stood], made[stood])
         same_time = (made[afterwards] >= made[stood]) & (made[afterwards] <= stood_at)
         changed = self._forecasts_differ(rows[afterwards], rows[stood])
         is_edit[afterwards] = changed & (same_time | (made[afterwards] == NO_TIME))

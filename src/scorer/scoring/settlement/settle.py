@@ -124,7 +124,7 @@ class Settlement:
         return Deliveries.of(self.store(kind), rows).frame()
 
     def exported(self, kind: Kind) -> Deliveries:
-        return Deliveries.for_export(self.store(kind))
+        return Deliveries.for_export(self.store(kind), self.referee)
 
     def finished(self) -> Array:
         return np.flatnonzero(self.matches["state"] == SCORED)
