@@ -20,7 +20,7 @@ from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 
 from scorer.scoring.bundle import Bundle
 from scorer.service.cli.main import main
-from scorer.service.server.action_spread import Spread
+from scorer.service.server.actions.spread import Spread
 from scorer.streams import batches, vitals
 from scorer.streams.holdings import Holdings
 from scorer.streams.kafka import topics

@@ -18,7 +18,8 @@ import pytest
 import xlsxwriter
 
 from scorer.errors import ScorerError
-from scorer.service.sources import SourceRequest, files, json_records, read_history
+from scorer.service.sources import SourceRequest, read_history
+from scorer.service.sources.readers import files, json_records
 from tests.service.sources.reading import NOW_MS, content, read, scored, states
 
 CLEAN = """\

@@ -8,8 +8,8 @@ from scorer.service.audit.row_blocks import short_place
 from scorer.service.audit.types import AuditDocument
 from scorer.service.reports.document import Column, Facts, Table
 from scorer.service.reports.names import short_names
-from scorer.service.sources.joining import JoinedFixture
 from scorer.service.sources.layouts import is_bookmakers
+from scorer.service.sources.matching.joining import JoinedFixture
 from scorer.service.wording import counted, listed, percent, period, window_name
 
 DEFINITIONS = {

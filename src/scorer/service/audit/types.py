@@ -5,7 +5,7 @@ from typing import TypedDict
 from scorer.scoring.analyses.types import JoinCoverage, StoredHits, Survey
 from scorer.service.findings import JudgedComparison, JudgedReport
 from scorer.service.sources import RowCounts
-from scorer.service.sources.joining import JoinedFixture
+from scorer.service.sources.matching.joining import JoinedFixture
 
 
 class RejectedLine(TypedDict):

@@ -12,7 +12,7 @@ from scorer.scoring.events.fields import KINDS
 from scorer.service.cli.options import option, stacked, token_option
 lazy from scorer.service.send.delivery import alias_rows
 lazy from scorer.service.send.to_worker import WorkerTarget
-lazy from scorer.service.sources.aliases import read_aliases
+lazy from scorer.service.sources.matching.aliases import read_aliases
 lazy from scorer.service.wording import counted, printable
 
 # No filter is read from the environment, where one that was set for another command would go unseen.

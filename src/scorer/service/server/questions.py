@@ -16,7 +16,7 @@ from scorer.scoring.documents import report
 from scorer.scoring.documents.explain import explain
 from scorer.scoring.recalibration import fit
 from scorer.service.findings import report_part, with_earlier_versions
-from scorer.service.server import action_questions
+from scorer.service.server.actions import questions as action_questions
 from scorer.streams.holdings import Holdings
 
 

@@ -11,7 +11,7 @@ from scorer.scoring.recalibration import Calibration
 from scorer.service.findings import JudgedComparison, JudgedReport
 from scorer.service.server import packing
 from scorer.service.server.access import Access
-from scorer.service.server.action_list import ListedAction
+from scorer.service.server.actions.listing import ListedAction
 from scorer.service.server.questions import Subject
 from scorer.service.server.routes import NotFoundError, Route, json_reply
 from scorer.service.server.views import TracedMatch, Views

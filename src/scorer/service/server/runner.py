@@ -17,7 +17,7 @@ from scorer.errors import ScorerError
 from scorer.scoring.book import Book
 from scorer.service.server import openapi, operating, posting
 from scorer.service.server.access import Access
-from scorer.service.server.actions import Actions
+from scorer.service.server.actions.routes import Actions
 from scorer.service.server.cluster import Cluster
 from scorer.service.server.http import make_app
 from scorer.service.server.metrics import Metrics

@@ -17,7 +17,7 @@ from scorer.scoring.documents.types import Card
 from scorer.scoring.rules import Rules, Window
 from scorer.service.findings import JudgedComparison, JudgedReport, judged_comparison, judged_report
 from scorer.service.server import packing
-from scorer.service.server.action_list import ListedAction
+from scorer.service.server.actions.listing import ListedAction
 from scorer.service.server.cluster import CACHE_BYTES, CARD_BYTES, Cluster
 from scorer.service.server.memo import Memo
 from scorer.service.server.questions import Subject

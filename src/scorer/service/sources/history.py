@@ -9,18 +9,18 @@ import polars as pl
 from scorer.errors import ScorerError
 from scorer.scoring.settlement.actions import Action
 from scorer.service.sources import checks, column_notes, notes
-from scorer.service.sources.aliases import read_aliases
+from scorer.service.sources.cells.dates import AmbiguousDateError
 from scorer.service.sources.counts import RowCounts, count_rows
-from scorer.service.sources.dates import AmbiguousDateError
 from scorer.service.sources.doubts import DoubtError, UnclearSourceError
-from scorer.service.sources.files import Pipes, read_file
-from scorer.service.sources.joining import JoinedFixture
-from scorer.service.sources.merging import Merged
+from scorer.service.sources.matching.aliases import read_aliases
+from scorer.service.sources.matching.joining import JoinedFixture
+from scorer.service.sources.matching.merging import Merged
 from scorer.service.sources.notes import Note
+from scorer.service.sources.readers.files import Pipes, read_file
 from scorer.service.sources.request import SourceRequest, is_database
 from scorer.service.sources.rows import SourceEvents, read_rows
 from scorer.service.sources.table import SourceTable
-lazy from scorer.service.sources.database import read_database
+lazy from scorer.service.sources.readers.database import read_database
 
 _MOST_DOUBTS = 8
 

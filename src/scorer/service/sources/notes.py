@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from scorer.scoring.events import fields
-from scorer.service.sources.dating import needs_time
+from scorer.service.sources.matching.dating import needs_time
 from scorer.service.wording import counted
 
 _MOST_LISTED = 10

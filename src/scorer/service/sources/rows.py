@@ -11,13 +11,13 @@ from scorer.scoring.events.schema import PLACE
 from scorer.scoring.events.validate import validate
 from scorer.service.sources import rejected
 from scorer.service.sources.bookmakers import PRICES, Books
-from scorer.service.sources.class_numbers import refuse_class_numbers
+from scorer.service.sources.cells.class_numbers import refuse_class_numbers
+from scorer.service.sources.cells.numbers import FLAGS
+from scorer.service.sources.cells.spelling import respelled
 from scorer.service.sources.columns import PREDICTION_FIELDS, SETTLING_FIELDS
 from scorer.service.sources.doubts import DoubtError
 from scorer.service.sources.notes import Note, about_local_kickoffs
-from scorer.service.sources.numbers import FLAGS
 from scorer.service.sources.request import SourceRequest
-from scorer.service.sources.spelling import respelled
 from scorer.service.sources.table import SourceTable
 
 

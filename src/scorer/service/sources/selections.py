@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from scorer.scoring.events import fields, values
+from scorer.service.sources.cells.outcome_words import plain_outcomes
 from scorer.service.sources.layouts import SELECTION
-from scorer.service.sources.outcome_words import plain_outcomes
 
 _OF_ONE_FORECAST = ("match_id", *fields.TEAMS, "kickoff", "model", "model_version", "predicted_at")
 

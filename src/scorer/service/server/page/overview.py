@@ -10,7 +10,7 @@ from scorer.service.findings import JudgedReport
 from scorer.service.reports import card_blocks
 from scorer.service.reports.alarm_blocks import alarm_tables
 from scorer.service.reports.document import Block, Cell, Document, Facts, Section, Table, word_columns
-from scorer.service.server.action_list import ListedAction
+from scorer.service.server.actions.listing import ListedAction
 from scorer.service.server.page.leaderboards import Ranking, leaderboards
 from scorer.service.server.page.rejects import rejects_by_reason
 from scorer.service.server.page.view import Address, View, model_link

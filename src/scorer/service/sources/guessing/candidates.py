@@ -8,9 +8,9 @@ from itertools import islice
 import polars as pl
 
 from scorer.scoring.events import values
-from scorer.service.sources.dates import standard_times
+from scorer.service.sources.cells.dates import standard_times
+from scorer.service.sources.cells.numbers import NO_WORD, plain_numbers
 from scorer.service.sources.guessing import names
-from scorer.service.sources.numbers import NO_WORD, plain_numbers
 
 MOST = 0.8  # A share of a column's values. The rest may be gaps and slips.
 _MOST_CHARACTERS = 256  # Of a name or a value. Matching patterns to more would take time for nothing.

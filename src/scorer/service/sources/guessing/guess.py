@@ -6,13 +6,13 @@ from typing import NoReturn
 import polars as pl
 
 from scorer.scoring.events import fields, values
+from scorer.service.sources.cells.outcome_words import plain_outcomes
+from scorer.service.sources.cells.teams import teams_of
 from scorer.service.sources.doubts import DoubtError, map_flags
 from scorer.service.sources.guessing.candidates import Candidate, Group
 from scorer.service.sources.notes import Note
-from scorer.service.sources.outcome_words import plain_outcomes
 from scorer.service.sources.request import Source
 from scorer.service.sources.samples import Sample
-from scorer.service.sources.teams import teams_of
 
 
 class Guess:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 import polars as pl
 
 from scorer.scoring.events import fields
+from scorer.service.sources.cells.teams import BETWEEN_TEAMS
 from scorer.service.sources.guessing import names, results
 from scorer.service.sources.guessing.candidates import (
     Candidate,
@@ -18,7 +19,6 @@ from scorer.service.sources.guessing.odds import take_fair_odds
 from scorer.service.sources.guessing.rivals import pass_over, take_the_only
 from scorer.service.sources.layouts import SELECTION, TIP
 from scorer.service.sources.notes import Note
-from scorer.service.sources.teams import BETWEEN_TEAMS
 
 
 def find_label(guess: Guess) -> None:

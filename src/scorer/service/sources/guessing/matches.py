@@ -1,11 +1,11 @@
 """The columns that say which match a row is about, and whose forecast it is."""
 
 from scorer.scoring.events import fields
+from scorer.service.sources.cells.teams import BETWEEN_TEAMS
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, frame_of, pairs, shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.notes import Note
-from scorer.service.sources.teams import BETWEEN_TEAMS
 
 _LETTERS = r"\p{L}"
 

@@ -1,6 +1,7 @@
 """The columns that hold prices."""
 
 from scorer.scoring.events import fields, values
+from scorer.service.sources.cells.numbers import plain_numbers
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import (
     Group,
@@ -10,7 +11,6 @@ from scorer.service.sources.guessing.candidates import (
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.layouts import is_bookmakers
 from scorer.service.sources.notes import Note
-from scorer.service.sources.numbers import plain_numbers
 
 
 def find_odds(guess: Guess) -> None:

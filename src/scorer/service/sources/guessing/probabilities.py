@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from scorer.scoring.events import fields
-from scorer.service.sources.class_numbers import doubt_about_order
+from scorer.service.sources.cells.class_numbers import doubt_about_order
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import (
     MOST,

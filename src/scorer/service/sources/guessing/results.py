@@ -3,7 +3,7 @@
 import polars as pl
 
 from scorer.scoring.events import fields
-from scorer.service.sources.class_numbers import classes_among
+from scorer.service.sources.cells.class_numbers import classes_among
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import MOST, Candidate, Group, agreement, pairs, shown
 from scorer.service.sources.guessing.guess import Guess

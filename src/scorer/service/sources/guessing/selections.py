@@ -3,13 +3,13 @@
 import polars as pl
 
 from scorer.scoring.events import fields
+from scorer.service.sources.cells.numbers import FLAGS
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import MOST, Candidate, frame_of, share_of
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.guessing.results import AWAY_LABEL, DRAW_LABEL, HOME_LABEL
 from scorer.service.sources.guessing.rivals import take_the_only
 from scorer.service.sources.layouts import SELECTION
-from scorer.service.sources.numbers import FLAGS
 
 
 def find_selections(guess: Guess) -> None:

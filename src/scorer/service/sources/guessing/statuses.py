@@ -3,12 +3,12 @@
 import polars as pl
 
 from scorer.scoring.events import fields, values
+from scorer.service.sources.cells.numbers import FLAGS
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import Candidate, shown
 from scorer.service.sources.guessing.guess import Guess
 from scorer.service.sources.guessing.results import OF_A_BET, has_result
 from scorer.service.sources.notes import Note
-from scorer.service.sources.numbers import FLAGS
 
 
 def find_status(guess: Guess) -> None:

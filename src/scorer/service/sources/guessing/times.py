@@ -1,7 +1,7 @@
 """The columns that say when a match starts, and when its forecast was made."""
 
 from scorer.scoring.events import fields
-from scorer.service.sources.dates import CLOCK
+from scorer.service.sources.cells.dates import CLOCK
 from scorer.service.sources.guessing import names
 from scorer.service.sources.guessing.candidates import MOST, Candidate, agreement, share_of, shown
 from scorer.service.sources.guessing.guess import Guess

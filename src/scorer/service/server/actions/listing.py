@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal, TypedDict
 
 from scorer.scoring.settlement.actions import Action, Alias, Reset, Retraction, Undo
-from scorer.service.server.action_requests import PART_MARK
+from scorer.service.server.actions.bodies import PART_MARK
 from scorer.service.wording import counted, moment
 from scorer.streams.rejects import Replay
 

@@ -5,8 +5,9 @@ from datetime import date
 
 import polars as pl
 
-from scorer.service.sources import dating, notes
-from scorer.service.sources.joining import Joins, join_fixtures
+from scorer.service.sources import notes
+from scorer.service.sources.matching import dating
+from scorer.service.sources.matching.joining import Joins, join_fixtures
 from scorer.service.sources.rows import SourceEvents
 from scorer.service.sources.table import SourceTable
 

@@ -4,9 +4,9 @@ import polars as pl
 
 from scorer.errors import ScorerError
 from scorer.scoring.events import values
+from scorer.service.sources.cells.numbers import without_decimal_point
 from scorer.service.sources.columns import ALIAS_FIELDS
-from scorer.service.sources.files import Pipes, read_file
-from scorer.service.sources.numbers import without_decimal_point
+from scorer.service.sources.readers.files import Pipes, read_file
 from scorer.service.sources.request import Location, Source
 
 

@@ -6,15 +6,15 @@ Whatever is not understood stays as it is, for the validator to reject with its 
 import polars as pl
 
 from scorer.scoring.events import fields, values
-from scorer.service.sources import dates
-from scorer.service.sources.class_numbers import with_named_classes
+from scorer.service.sources.cells import dates
+from scorer.service.sources.cells.class_numbers import with_named_classes
+from scorer.service.sources.cells.numbers import NO_WORD, given, plain_numbers, without_decimal_point
+from scorer.service.sources.cells.outcome_words import plain_outcomes, plain_statuses
+from scorer.service.sources.cells.teams import teams_of
 from scorer.service.sources.layouts import SELECTION, TIP
-from scorer.service.sources.numbers import NO_WORD, given, plain_numbers, without_decimal_point
-from scorer.service.sources.outcome_words import plain_outcomes, plain_statuses
 from scorer.service.sources.request import DateOrder
 from scorer.service.sources.selections import one_row_for_each_forecast
 from scorer.service.sources.table import SourceTable
-from scorer.service.sources.teams import teams_of
 
 _NUMBERS = (*fields.PROBABILITIES, *fields.ODDS, *fields.GOALS, *TIP, "confidence", "probability")
 _WORDS = ("label", "model_version", "outcome", "status", "revision")

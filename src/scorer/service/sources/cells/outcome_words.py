@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from scorer.scoring.events import fields
-from scorer.service.sources.numbers import without_decimal_point
+from scorer.service.sources.cells.numbers import without_decimal_point
 
 _TRANSLATED = {
     **dict.fromkeys(

@@ -8,7 +8,7 @@ from typing import TypedDict
 import polars as pl
 
 from scorer.scoring.events.fields import DAY_MS, TEAMS
-from scorer.service.sources.meetings import Fixture, Meetings, plain
+from scorer.service.sources.matching.meetings import Fixture, Meetings, plain
 from scorer.service.sources.notes import Note
 from scorer.service.wording import counted, listed
 

@@ -9,7 +9,7 @@ import polars as pl
 from scorer.scoring.bundle import Bundle
 from scorer.scoring.events.fields import KINDS
 from scorer.scoring.settlement.actions import Retraction
-from scorer.service.server.action_list import list_actions
+from scorer.service.server.actions.listing import list_actions
 from scorer.streams.batches import action_rows
 from scorer.streams.holdings import Holdings
 

@@ -24,8 +24,8 @@ from scorer.service.sources.columns import (
     guessed_plan,
     plan_by_names,
 )
-from scorer.service.sources.json_documents import rows_within
 from scorer.service.sources.notes import Note
+from scorer.service.sources.readers.json_documents import rows_within
 from scorer.service.sources.request import Source
 from scorer.service.sources.table import UNREADABLE, SourceTable
 from scorer.service.wording import counted

@@ -1,4 +1,4 @@
-"""The routes by which an operator takes a mistake back."""
+"""A route for each action, and the list of those taken."""
 
 import asyncio
 import logging
@@ -13,9 +13,9 @@ from aiohttp import web
 from scorer.errors import ScorerError, UnavailableError
 from scorer.scoring.settlement.actions import Action, Alias, Undo
 from scorer.service.export_lines import portable
-from scorer.service.server import action_requests as requests
-from scorer.service.server.action_list import iso_time
-from scorer.service.server.action_spread import Spread
+from scorer.service.server.actions import bodies as requests
+from scorer.service.server.actions.listing import iso_time
+from scorer.service.server.actions.spread import Spread
 from scorer.service.server.cluster import Answer, Cluster
 from scorer.service.server.routes import BODY, NotFoundError, Route, json_reply
 from scorer.streams.backend import Backend

@@ -16,12 +16,12 @@ from scorer.errors import ScorerError
 from scorer.service.postgres import without_password
 from scorer.service.sources import samples
 from scorer.service.sources.columns import checked_plan
-from scorer.service.sources.delimited import read_delimited
-from scorer.service.sources.json_records import read_json
+from scorer.service.sources.readers.delimited import read_delimited
+from scorer.service.sources.readers.json_records import read_json
+from scorer.service.sources.readers.text import as_utf8, without_empty_end
 from scorer.service.sources.request import Frame, Source
 from scorer.service.sources.table import SourceTable, picked
-from scorer.service.sources.text import as_utf8, without_empty_end
-lazy from scorer.service.sources.workbook import check_extent, read_workbook
+lazy from scorer.service.sources.readers.workbook import check_extent, read_workbook
 
 MAX_EXPANDED_BYTES = 2 * 1024**3
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}

@@ -1,0 +1,1 @@
+"""The routes by which an operator takes a mistake back."""

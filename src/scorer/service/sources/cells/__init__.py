@@ -1,0 +1,1 @@
+"""What people write in a cell, respelled as the validator reads it."""

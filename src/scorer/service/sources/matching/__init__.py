@@ -1,0 +1,1 @@
+"""Bringing several sources' events together: their ids, their times, and whose result decides."""
