@@ -21,6 +21,8 @@ SERVER_PATHS = tuple(
         "streams/kafka",
         "streams/embedded",
         "service/server",
+        "service/cli",
+        "service/demo",
         "test_install",
         "test_manual",
     )

@@ -21,7 +21,7 @@ from faust.transport.consumer import ThreadDelegateConsumer as Consumer
 from scorer.scoring.bundle import Bundle
 from scorer.service.cli.main import main
 from scorer.service.server.actions.spread import Spread
-from scorer.streams import batches, vitals
+from scorer.streams import batches, rejects, vitals
 from scorer.streams.holdings import Holdings
 from scorer.streams.kafka import topics
 from scorer.streams.kafka.journal import Journal
@@ -161,4 +161,5 @@ if __name__ == "__main__":
     Spread.store, Journal.append = store, append
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
+    rejects.KEPT_PER_REASON = 100  # So that a small flood reaches the limit.
     main()

@@ -52,6 +52,7 @@ def follow(batches, windows, alone=True, **rules):
 
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_short_and_very_messy_histories(order, seed):
     records = Feed(seed, per_day=1, mess=0.2).take(24)
 
@@ -63,6 +64,7 @@ def test_short_and_very_messy_histories(order, seed):
 
 
 @pytest.mark.parametrize(("seed", "order"), list(enumerate(ORDERS)))
+@pytest.mark.slow
 def test_histories_that_fill_every_window_and_raise_both_alarms(seed, order):
     records = Feed(seed).take(720)
 
@@ -113,6 +115,7 @@ def test_a_book_is_rebuilt_from_its_own_events(seed, way):
     assert_same(rebuilt.report(), Recount(valid).report())
 
 
+@pytest.mark.slow
 def test_corrections_that_reach_far_back_one_at_a_time():
     feed = Feed(7, models=("honest", "draw-blind"))
     history = feed.take(450)

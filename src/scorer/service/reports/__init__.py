@@ -1,1 +1,1 @@
-"""What people read: findings, tables and plots, shared by the audit and the page."""
+"""What people read: tables and plots, shared by the audit and the page."""
