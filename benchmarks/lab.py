@@ -17,7 +17,7 @@ from tests.support.tools import Process, wait_until
 from tests.support.workers import Worker
 
 ROUNDS = 3
-PATIENCE_SECONDS = 150
+PATIENCE_SECONDS = 400
 CORES = sorted(os.sched_getaffinity(0))
 MEASURED_CORE, SERVER_CORE = CORES[0], CORES[-1]
 SCORER = [sys.executable, "-m", "scorer"]

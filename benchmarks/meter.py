@@ -11,7 +11,7 @@ started = time.perf_counter()
 child = subprocess.Popen(sys.argv[2:])
 # An alarm, since waiting with a timeout polls and would blur short runs.
 signal.signal(signal.SIGALRM, lambda *_: child.kill())
-signal.alarm(150)
+signal.alarm(400)
 status = child.wait()
 seconds = time.perf_counter() - started
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)

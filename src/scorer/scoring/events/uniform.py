@@ -45,7 +45,8 @@ def uniform_columns(
         for index, (key, own) in enumerate(types.items())
         if key in names
     ]
-    return [column.cast(pl.String) if column.name in fields.NAMES else column for column in columns], others
+    numbered = {name for name in fields.NAMES if types.get(name) is int}
+    return [column.cast(pl.String) if column.name in numbered else column for column in columns], others
 
 
 def _types(first: Any, names: Sequence[str], special_keys: Collection[str]) -> dict[str, type] | None:
