@@ -161,5 +161,5 @@ if __name__ == "__main__":
     Spread.store, Journal.append = store, append
     vitals.STUCK_AFTER_SECONDS = int(os.environ.get("STUCK_AFTER_SECONDS", vitals.STUCK_AFTER_SECONDS))
     batches.snapshot_is_due = lambda tail_weight, snapshot_weight: tail_weight > 400_000
-    rejects.KEPT_PER_REASON = 100  # So that a small flood reaches the limit.
+    rejects.KEPT_PER_REASON = int(os.environ.get("KEPT_PER_REASON", rejects.KEPT_PER_REASON))
     main()

@@ -69,13 +69,13 @@ class Deployment:
             done.set()
             thread.join()
 
-    def send_until_trimmed(self, take):
+    def send_until_trimmed(self, take, **options):
         """Send until all that the journal holds now, and more, lives only in snapshots."""
         journal = self.internal("journal")
         ends = {partition: end for partition, (_, end) in self.kafka.spans(journal).items()}
 
         def trimmed():
-            self.send(take())
+            self.send(take(), **options)
             return all(start > ends[partition] for partition, (start, _) in self.kafka.spans(journal).items())
 
         wait_until(trimmed, 180)

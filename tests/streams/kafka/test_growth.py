@@ -20,12 +20,16 @@ def snapshot_bytes(deployment):
 
 
 def test_repeats_and_a_flood_of_rejects_grow_neither_snapshots_nor_the_journal(deployment, start_worker):
-    worker = start_worker(env=deployment.env, module="tests.faults.shim")
+    # So few rejects are kept that even the rare reasons reach the limit at once.
+    worker = start_worker(env=deployment.env | {"KEPT_PER_REASON": "2"}, module="tests.faults.shim")
     distinct = Feed(12).take(30)
     noise = [*distinct, *(Record("result", b"not JSON %d" % number, START) for number in range(200))]
+    # An event's first repeat gives it a last place. In one partition, each later repeat keeps their order.
+    in_order = {"key": lambda record: b"one"}
+    deployment.send(noise * 2, **in_order)
 
     def flood():
-        deployment.send_until_trimmed(lambda: noise)
+        deployment.send_until_trimmed(lambda: noise, **in_order)
         deployment.wait_exact(worker)
         one_per_shard = wait_until(lambda: len(sizes := snapshot_bytes(deployment)) == 4 and sizes)
         return one_per_shard.total(), len(worker.get("/v1/export").text.splitlines())
