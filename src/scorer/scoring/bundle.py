@@ -23,8 +23,10 @@ class Bundle(NamedTuple):
     frames: dict[str, pl.DataFrame]
 
     def to_bytes(self) -> bytes:
+        # Polars locks a frame while writing it, and then waits for the GIL, which a thread that waits for the
+        # frame may hold. A clone shares the data but not the lock.
         bodies = {
-            name: frame.write_ipc_stream(None, compression="lz4").getvalue()
+            name: frame.clone().write_ipc_stream(None, compression="lz4").getvalue()
             for name, frame in self.frames.items()
         }
         sizes = {name: len(body) for name, body in bodies.items()}
