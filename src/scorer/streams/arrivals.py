@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from scorer.clock import now_ms
 from scorer.scoring.events.schema import places
-from scorer.streams.vitals import now_ms
 
 HTTP_SOURCE = "(http)"  # No Kafka topic can have this name.
 

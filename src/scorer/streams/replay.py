@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from scorer.clock import now_ms
 from scorer.scoring.events.fields import KINDS, Kind
 from scorer.scoring.events.schema import PLACE
 from scorer.streams.backend import Backend
 from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.rejects import encode_mended
-from scorer.streams.vitals import now_ms
 from scorer.streams.writes import Writes, routed_events
 
 _LETTERS_AT_ONCE, _BYTES_AT_ONCE = 10_000, 8 * 2**20

@@ -10,10 +10,6 @@ from scorer.scoring.events.validate import Checked
 STUCK_AFTER_SECONDS = 300
 
 
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
-
-
 @dataclass
 class Vitals:
     ready: bool = False

@@ -81,7 +81,6 @@ REASONS = (
 )
 
 MAX_RECORD_BYTES = 256 * 1024
-MAX_NESTING = 1024  # The JSON parser's own limit.
 MAX_NAME_LENGTH = 256
 DAY_MS = 86_400_000
 

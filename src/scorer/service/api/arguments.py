@@ -3,13 +3,13 @@
 import contextlib
 import os
 import re
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, TypedDict
 
 import polars as pl
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.scoring.events.paths import read_map
 from scorer.service.api.frames import PandasFrame, as_polars
@@ -60,7 +60,7 @@ def history_of(predictions: Sources, results: Sources | None, options: SourceOpt
         )
         given[name] = read_map(pairs, "--" + argument.replace("_", "-"), TABLE_FIELDS)
     request = SourceRequest(_locations("predictions", predictions), _locations("results", results), **given)
-    return read_history(request, time.time_ns() // 1_000_000)
+    return read_history(request, clock.now_ms())
 
 
 @contextlib.contextmanager

@@ -1,12 +1,12 @@
 """An audit: a history's report, with the further analyses, the findings and the verdict of `--check`."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
 import polars as pl
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.scoring.analyses import integrity
 from scorer.scoring.analyses.compare import compare_part
@@ -67,7 +67,7 @@ def audit_history(
     competitions: Sequence[str] = (),
     calibration: Calibration | None = None,
 ) -> AuditDocument:
-    now_ms = time.time_ns() // 1_000_000
+    now_ms = clock.now_ms()
     if market is not None:
         history = _with_market(history, market, now_ms)
     if calibration:

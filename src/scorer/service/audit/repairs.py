@@ -1,8 +1,8 @@
 """Fitting a repair to a history, and reading one back."""
 
-import time
 from pathlib import Path
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.scoring.analyses.filters import require_known
 from scorer.scoring.recalibration import Calibration, fit
@@ -13,7 +13,7 @@ from scorer.service.wording import printable
 
 
 def fit_history(history: History, model: str | None) -> Calibration:
-    book = book_of(history, Rules(), time.time_ns() // 1_000_000)
+    book = book_of(history, Rules(), clock.now_ms())
     if model is not None:
         require_known([model], book.settlement.models.texts.to_list(), "model", "--model")
     return fit(book, model)

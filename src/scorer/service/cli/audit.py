@@ -1,10 +1,10 @@
 """`scorer audit`."""
 
-import time
 from pathlib import Path
 
 import click
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.scoring.rules import Rules, Window
 from scorer.service.cli.options import option, rule_options
@@ -84,7 +84,7 @@ def audit(
     if output and repair and output.resolve() == repair.resolve():
         raise ScorerError(f"--output {output} is the calibration. Name another file.")
     calibration = read_calibration(repair) if repair else None
-    history = read_history(request, time.time_ns() // 1_000_000)
+    history = read_history(request, clock.now_ms())
     document = audit_history(
         history,
         rules,

@@ -1,10 +1,10 @@
 """`scorer calibrate`."""
 
-import time
 from pathlib import Path
 
 import click
 
+from scorer import clock
 from scorer.service.cli.options import option
 from scorer.service.cli.output import refuse_a_source, write
 from scorer.service.cli.source_options import source_options
@@ -25,7 +25,7 @@ def calibrate(request: SourceRequest, model: str | None, output: Path | None) ->
     SOURCE is what `scorer audit` takes. Try the repair with `scorer audit --calibration FILE`.
     """
     refuse_a_source(output, request)
-    history = read_history(request, time.time_ns() // 1_000_000)
+    history = read_history(request, clock.now_ms())
     for note in history.notes:
         if note.severity != "info":
             click.echo(printable(f"{note.text} {note.advice}"), err=True)

@@ -1,9 +1,9 @@
 import re
-import time
 from pathlib import Path
 
 import click
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.service.cli.options import kafka_options, option, token_option, topic_options
 from scorer.service.cli.source_options import source_options
@@ -48,6 +48,6 @@ def send(
     if follow:
         follow_database(request, target, state)
     else:
-        history = read_history(request, time.time_ns() // 1_000_000, needs_forecasts=False)
+        history = read_history(request, clock.now_ms(), needs_forecasts=False)
         tell_notes(history)
         send_history(history, target)

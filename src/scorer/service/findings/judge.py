@@ -1,10 +1,10 @@
 """From books to a report with its findings. Each book gives a part, and parts for disjoint models merge."""
 
-import time
 from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
+from scorer import clock
 from scorer.scoring.alarms.activity import families
 from scorer.scoring.analyses.review import review, review_part
 from scorer.scoring.analyses.types import Coverage, DrawNamers, RejectSummary, Review
@@ -23,7 +23,7 @@ _REVIEW = "review."
 def report_part(book: Book, window: str = "all", alone: bool = False) -> Bundle:
     """`alone` says that the book holds every model. The clock tells which matches are yet to come."""
     cards = part(book, window, alone)
-    reviewed = review_part(book, window, time.time_ns() // 1_000_000)
+    reviewed = review_part(book, window, clock.now_ms())
     return Bundle(
         cards.header | {"review": reviewed.header},
         cards.frames | {_REVIEW + name: frame for name, frame in reviewed.frames.items()},

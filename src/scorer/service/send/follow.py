@@ -14,6 +14,7 @@ from pathlib import Path
 import click
 import polars as pl
 
+from scorer import clock
 from scorer.errors import ScorerError
 from scorer.scoring.events.schema import PLACE
 from scorer.service.postgres import connected, is_postgres, without_password
@@ -79,7 +80,7 @@ async def _snapshot(url: str) -> str:
 
 
 def _read(request: SourceRequest) -> History:
-    history = read_history(request, time.time_ns() // 1_000_000, needs_forecasts=False)
+    history = read_history(request, clock.now_ms(), needs_forecasts=False)
     for name, columns in history.columns.items():
         if "match_id" not in columns and not columns.keys() >= {"kickoff", "home_team", "away_team"}:
             raise ScorerError(

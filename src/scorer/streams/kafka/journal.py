@@ -6,13 +6,14 @@ from collections.abc import AsyncGenerator, Sequence
 
 import polars as pl
 
+from scorer.clock import now_ms
 from scorer.scoring.events.decode import Decoder
 from scorer.scoring.events.fields import Kind
 from scorer.scoring.events.validate import Checked
 from scorer.streams.dead_letters import DeadLetter
 from scorer.streams.holdings import LEAD_SHARD
 from scorer.streams.kafka.broker import Broker, Message
-from scorer.streams.vitals import Vitals, now_ms
+from scorer.streams.vitals import Vitals
 from scorer.streams.writes import Writes, writes_of
 
 

@@ -12,13 +12,14 @@ import numpy as np
 import polars as pl
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
 
+from scorer.clock import now_ms
 from scorer.errors import ScorerError
 from scorer.scoring.arrays import Array
 from scorer.scoring.events.schema import PLACE
 from scorer.streams.kafka.broker import REQUEST_SECONDS, Broker
 from scorer.streams.kafka.hooks import Room, Run
 from scorer.streams.kafka.receipts import receipt_times
-from scorer.streams.vitals import Vitals, now_ms
+from scorer.streams.vitals import Vitals
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from functools import partial
 import numpy as np
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 
+from scorer.clock import now_ms
 from scorer.errors import UnavailableError
 from scorer.scoring.alarms import floor
 from scorer.scoring.alarms.feed_health import FeedHealth
@@ -30,7 +31,6 @@ from scorer.service.server.metrics.worker import worker_counters, worker_gauges
 from scorer.service.server.questions import Subject
 from scorer.streams.engine import Engine
 from scorer.streams.holdings import LEAD_SHARD, Holdings
-from scorer.streams.vitals import now_ms
 lazy from scorer.service.ledger import LedgerStatus
 
 log = logging.getLogger(__name__)
